@@ -1,0 +1,149 @@
+"""Choosing the type of a column, or the reason to set it aside."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from headwater.arrays import Bools, Floats
+from headwater.errors import HeadwaterError, listed
+from headwater.table.model import Column, ColumnType, as_values, rank_codes
+
+MOST_ORDINAL_LEVELS = 10
+_SCREENED_ROWS = 24
+_LARGEST_COUNT_MEDIAN = 20
+_LARGEST_COUNT_START = 10
+_RARE_SHARE = 0.02
+_FEWEST_ROWS_TO_TELL_NUMBERING = 20
+_MOST_GROUPS = 50
+_FEWEST_WORDS_IN_PROSE = 6
+
+_INDEX_NAME = re.compile(
+    r"unnamed: \d+|__index_level_\d+__|level_0|index|idx|#|no\.?|nr\.?|obs|case|counter"
+    r"|row[ _.]?(s|id|names?|no|nr|num|number)?",
+    re.IGNORECASE,
+)
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*)|.*[a-z]I[dD]")
+_CLOCK_NAME = re.compile(r"time[ _]?stamp|date[ _]?time|date|unix[ _]?time", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column before it has a type: numbers, or codes into `labels`; NaN where missing."""
+
+    values: Floats
+    labels: tuple[str, ...] = ()
+    ordered: bool = False
+    declared_categorical: bool = False
+    are_times: bool = False
+
+
+def plainly_continuous(names: list[str], block: Floats) -> Bools:
+    """Mark the columns that a few rows prove continuous, so that they need no closer look."""
+    step = max(1, block.shape[1] // _SCREENED_ROWS)
+    sample = np.sort(block[:, ::step], axis=1)
+    varied = (sample[:, 1:] > sample[:, :-1]).sum(axis=1) >= MOST_ORDINAL_LEVELS
+    fractional = (sample > np.floor(sample)).any(axis=1)
+    clocks = np.array([_CLOCK_NAME.fullmatch(name) is not None for name in names], dtype=bool)
+    plain: Bools = varied & fractional & ~clocks
+    return plain
+
+
+def is_identifier_name(name: str) -> bool:
+    return _ID_NAME.fullmatch(name) is not None
+
+
+def why_unusable(distinct: Floats) -> str | None:
+    """Why no method could use a column with these distinct values, if none could."""
+    return {0: "empty", 1: "constant"}.get(len(distinct))
+
+
+def why_not_a_variable(name: str, cells: Cells, distinct: Floats) -> str | None:
+    """What the column is, if it labels the rows instead of measuring them."""
+    if cells.are_times:
+        return "a date or time"
+    filled = int((~np.isnan(cells.values)).sum())
+    unique = len(distinct) == filled
+    varied = len(distinct) > MOST_ORDINAL_LEVELS
+    if cells.labels:
+        words = sum(len(label.split()) for label in cells.labels) / len(cells.labels)
+        if words >= _FEWEST_WORDS_IN_PROSE and (unique or len(distinct) > _MOST_GROUPS):
+            return "free text"
+        if not cells.ordered and (unique or (varied and 2 * len(distinct) > filled)):
+            return "an identifier or free text"
+    elif varied and _CLOCK_NAME.fullmatch(name):
+        return "a date or time"
+    elif not _are_whole(distinct):
+        return None
+    elif _numbers_the_rows(name, cells.values, unique):
+        return "a row number"
+    if is_identifier_name(name) and (unique or len(distinct) > _MOST_GROUPS):
+        return "an identifier"
+    return None
+
+
+def _numbers_the_rows(name: str, values: Floats, unique: bool) -> bool:
+    if unique and name.startswith(("Unnamed: 0", "__index_level_")):
+        return True  # a saved pandas index, perhaps of filtered or shuffled rows
+    if _INDEX_NAME.fullmatch(name):
+        return unique and bool(np.nanmax(values) - np.nanmin(values) == len(values) - 1)
+    counts_up = values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return counts_up and len(values) >= _FEWEST_ROWS_TO_TELL_NUMBERING
+
+
+def infer_type(cells: Cells, distinct: Floats, frequencies: Floats) -> ColumnType:
+    if len(distinct) == 2:
+        return ColumnType.BINARY
+    if cells.ordered:
+        return ColumnType.ORDINAL
+    if cells.labels or cells.declared_categorical:
+        return ColumnType.CATEGORICAL
+    filled = frequencies.sum()
+    median = distinct[np.searchsorted(frequencies.cumsum(), filled / 2)]
+    could_count = (
+        _are_whole(distinct)
+        and 0 <= distinct[0] <= _LARGEST_COUNT_START
+        and median <= _LARGEST_COUNT_MEDIAN
+        and np.diff(distinct).min() == 1
+    )
+    if len(distinct) > MOST_ORDINAL_LEVELS or 2 * len(distinct) > filled:
+        return ColumnType.COUNT if could_count else ColumnType.CONTINUOUS
+    # A rating scale has a top that people use; a count thins out, further than its mean.
+    thins_out = len(distinct) > 5 and frequencies[-1] <= _RARE_SHARE * filled
+    leans_low = median - distinct[0] < distinct[-1] - median
+    is_count = could_count and distinct[0] == 0 and thins_out and leans_low
+    return ColumnType.COUNT if is_count else ColumnType.ORDINAL
+
+
+def apply_type(
+    name: str, cells: Cells, distinct: Floats, kind: ColumnType
+) -> tuple[Column, Floats]:
+    """The column and its stored values, or a refusal if the cells cannot have this type."""
+    fault = None
+    if cells.labels and not kind.has_levels:
+        fault = f"it holds text such as {cells.labels[0]!r}. Use 'categorical'"
+    elif kind is ColumnType.BINARY and len(distinct) != 2:
+        fault = f"it has {len(distinct)} different values. Use 'ordinal' or 'categorical'"
+    elif kind is ColumnType.COUNT and not (_are_whole(distinct) and distinct[0] >= 0):
+        fault = "it has negative or fractional values. Use 'continuous'"
+    elif kind is ColumnType.ORDINAL and len(cells.labels) > 2 and not cells.ordered:
+        fault = (
+            f"the order of {listed(cells.labels)} is unknown. "
+            "Number the levels, or pass an ordered pandas Categorical"
+        )
+    if fault:
+        raise HeadwaterError(f"Column {name!r} cannot be {kind}: {fault}.")
+    if not kind.has_levels:
+        return Column(name, kind), cells.values
+    column = Column(name, kind, cells.labels or tuple(map(number_label, distinct.tolist())))
+    if kind is ColumnType.CATEGORICAL:
+        return column, as_values(rank_codes(cells.values))
+    return column, cells.values
+
+
+def number_label(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")  # adding zero turns -0.0 into 0.0
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())

@@ -1,0 +1,163 @@
+"""From any source of data to a typed table."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwater.arrays import Floats
+from headwater.errors import HeadwaterError, listed, unknown
+from headwater.table import inference
+from headwater.table.cells import read_cells
+from headwater.table.model import Column, ColumnType, Table
+from headwater.table.sources import NOTES, SOURCE, read_frame
+
+FEWEST_COLUMNS = 2
+FEWEST_ROWS = 5
+
+
+def load_table(
+    data: object,
+    *,
+    columns: Iterable[object] | None = None,
+    exclude: Iterable[object] | None = None,
+    types: Mapping[Any, str] | None = None,
+) -> Table:
+    """Read data and give each column a type.
+
+    Parameters
+    ----------
+    data
+        A file's path, a pandas or Polars frame, an Arrow table, a dict of columns, a 2-D array
+        or a `Table`. It is never changed.
+    columns
+        The columns to use, in this order, even if they look like identifiers or dates.
+    exclude
+        Columns to leave out.
+    types
+        Types by column name, in place of the inferred ones. These columns too are used even if
+        they look like identifiers or dates.
+
+    Examples
+    --------
+    >>> table = load_table({"dose": [0.1, 0.7, 0.3, 0.9, 0.4], "cured": list("nynyy")})
+    >>> [str(column.type) for column in table.columns]
+    ['continuous', 'binary']
+    """
+    if isinstance(data, Table) and columns is None and exclude is None and not types:
+        return data
+    frame = read_frame(data)
+    declared = _declared_types(frame, types or {})
+    frame = _choose_columns(frame, columns, exclude)
+    if len(frame) < FEWEST_ROWS:
+        raise HeadwaterError(
+            f"The table has {len(frame)} row{'s' * (len(frame) != 1)} of data. "
+            f"Give at least {FEWEST_ROWS}, one for each observation."
+        )
+    set_aside: dict[str, str] = {}
+    if isinstance(data, Table):
+        set_aside.update(data.set_aside)
+        declared = {column.name: column.type for column in data.columns} | declared
+    return _type_frame(frame, declared, set_aside, all_wanted=columns is not None)
+
+
+def _type_frame(
+    frame: pd.DataFrame,
+    declared: Mapping[str, ColumnType],
+    set_aside: dict[str, str],
+    all_wanted: bool,
+) -> Table:
+    names: list[str] = frame.columns.tolist()
+    notes: list[str] = list(frame.attrs.get(NOTES, ()))
+    block, is_numeric = _numeric_block(frame)
+    plain = inference.plainly_continuous(names, block).tolist()
+    kept: dict[int, Column] = {}
+    for position, name in enumerate(names):
+        kind = declared.get(name)
+        if plain[position] and kind is None:
+            kept[position] = Column(name, ColumnType.CONTINUOUS)
+            continue
+        if is_numeric[position]:
+            cells = inference.Cells(block[position])
+        else:
+            cells = read_cells(name, frame.iloc[:, position], kind, notes)
+        distinct, frequencies = np.unique(cells.values[~np.isnan(cells.values)], return_counts=True)
+        reason = inference.why_unusable(distinct)
+        if not (reason or all_wanted or kind):
+            reason = inference.why_not_a_variable(name, cells, distinct)
+        if reason:
+            set_aside[name] = reason
+            notes.append(f"Column {name!r} was set aside: it is {reason}.")
+            continue
+        kind = kind or inference.infer_type(cells, distinct, frequencies)
+        kept[position], block[position] = inference.apply_type(name, cells, distinct, kind)
+    source = frame.attrs.get(SOURCE)
+    table = Table(
+        tuple(kept.values()),
+        block if len(kept) == len(names) else block[list(kept)],
+        tuple(notes),
+        set_aside,
+        Path(source) if source else None,
+    )
+    _refuse_unusable(table, frame)
+    return table
+
+
+def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
+    """A fresh (columns, rows) array filled for the numeric columns, and which those are."""
+    is_numeric = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
+    if all(is_numeric):
+        return np.array(frame.to_numpy(np.float64).T, order="C"), is_numeric
+    block = np.full(frame.shape[::-1], np.nan)
+    block[is_numeric] = frame.loc[:, is_numeric].to_numpy(np.float64).T
+    return block, is_numeric
+
+
+def _known_names(frame: pd.DataFrame, labels: Iterable[object]) -> list[str]:
+    names = [str(label) for label in ([labels] if isinstance(labels, str) else labels)]
+    for name in names:
+        if name not in frame.columns:
+            raise unknown("column", name, frame.columns)
+    return list(dict.fromkeys(names))
+
+
+def _declared_types(frame: pd.DataFrame, types: Mapping[Any, str]) -> dict[str, ColumnType]:
+    if not isinstance(types, Mapping):
+        raise HeadwaterError("Give types as a dict, such as {'rating': 'ordinal'}.")
+    choices = [kind.value for kind in ColumnType]
+    for kind in types.values():
+        if kind not in choices:
+            raise unknown("column type", kind, choices)
+    _known_names(frame, types)
+    return {str(label): ColumnType(kind) for label, kind in types.items()}
+
+
+def _choose_columns(
+    frame: pd.DataFrame, columns: Iterable[object] | None, exclude: Iterable[object] | None
+) -> pd.DataFrame:
+    if columns is None and exclude is None:
+        return frame
+    chosen = frame.columns if columns is None else _known_names(frame, columns)
+    left_out = set() if exclude is None else set(_known_names(frame, exclude))
+    return frame[[name for name in chosen if name not in left_out]]
+
+
+def _refuse_unusable(table: Table, frame: pd.DataFrame) -> None:
+    infinite = np.isinf(table.values)
+    if infinite.any():
+        position, row = np.unravel_index(infinite.argmax(), infinite.shape)
+        raise HeadwaterError(
+            f"Column {table.names[position]!r} is infinite in data row {row + 1}. "
+            "Correct the cell, or empty it to mark it as missing."
+        )
+    if len(table.columns) < FEWEST_COLUMNS:
+        found = (
+            f"only one usable column, {listed(table.names)}" if table.names else "no usable column"
+        )
+        reasons = listed(f"{name} is {reason}" for name, reason in table.set_aside.items())
+        raise HeadwaterError(
+            f"The table has {found}{f' (set aside: {reasons})' if reasons else ''}. "
+            f"Give at least {FEWEST_COLUMNS} columns that vary, one for each variable."
+        )

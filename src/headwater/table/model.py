@@ -1,0 +1,104 @@
+"""The typed table that every method works on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headwater.arrays import Floats, Ints
+
+
+class ColumnType(StrEnum):
+    """What a column's values mean, which decides the scores and tests that suit it."""
+
+    CONTINUOUS = "continuous"
+    COUNT = "count"
+    ORDINAL = "ordinal"
+    BINARY = "binary"
+    CATEGORICAL = "categorical"
+
+    @property
+    def has_levels(self) -> bool:
+        return self not in (ColumnType.CONTINUOUS, ColumnType.COUNT)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column's name and type. `levels[k]` is the label of code k in `Table.codes`."""
+
+    name: str
+    type: ColumnType
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Typed columns of numbers.
+
+    `values` is read-only and has one contiguous row per *column*, with NaN for a missing cell.
+    Labels are stored as codes 0, 1, ...; numbers are stored as they are.
+    """
+
+    columns: tuple[Column, ...]
+    values: Floats
+    notes: tuple[str, ...] = ()
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+    source: Path | None = None
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(self.values, dtype=np.float64).view()
+        values.flags.writeable = False
+        object.__setattr__(self, "values", values)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[1])
+
+    def codes(self, position: int) -> Ints:
+        """Number a column's distinct values 0, 1, ... from the smallest; a missing cell is -1."""
+        return rank_codes(self.values[position])
+
+    def select(self, positions: Iterable[int]) -> "Table":
+        """The table with these columns, in this order."""
+        chosen = list(positions)
+        columns = tuple(self.columns[position] for position in chosen)
+        return replace(self, columns=columns, values=self.values[chosen])
+
+    def take_rows(self, index: ArrayLike) -> "Table":
+        """The rows at these positions or under this mask. Levels that no longer occur go."""
+        values = np.ascontiguousarray(self.values[:, np.asarray(index)])
+        columns = list(self.columns)
+        for position, column in enumerate(columns):
+            if not column.levels:
+                continue
+            codes = self.codes(position)
+            kept = np.unique(codes[np.asarray(index)])
+            levels = tuple(column.levels[code] for code in kept[kept >= 0])
+            columns[position] = replace(column, levels=levels)
+            if column.type is ColumnType.CATEGORICAL:
+                values[position] = as_values(rank_codes(values[position]))
+        return replace(self, columns=tuple(columns), values=values)
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.n_rows} rows and {len(self.columns)} columns>"
+
+
+def rank_codes(values: Floats) -> Ints:
+    """Dense ranks from 0, with -1 for NaN."""
+    present = ~np.isnan(values)
+    codes = np.full(len(values), -1, dtype=np.int64)
+    codes[present] = np.unique(values[present], return_inverse=True)[1]
+    return codes
+
+
+def as_values(codes: Ints) -> Floats:
+    """Codes as a table stores them, with NaN for -1."""
+    return np.where(codes < 0, np.nan, codes)
