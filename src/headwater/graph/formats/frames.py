@@ -1,0 +1,65 @@
+"""Graphs from data frames: a list of edges or an adjacency matrix."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwater.errors import HeadwaterError, listed
+from headwater.graph.base import Graph
+from headwater.graph.edge import Edge, Kind
+
+_END_HEADERS = (("source", "target"), ("from", "to"), ("cause", "effect"))
+
+
+def graph_from_frame(frame: Any) -> Graph:
+    """The graph in a pandas or Polars frame, with cycles left for the caller to judge."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = frame.to_pandas()
+    columns = {str(header).strip().casefold(): frame[header] for header in frame.columns}
+    for source, target in _END_HEADERS:
+        if source in columns and target in columns:
+            kinds = _texts(columns["kind"]) if "kind" in columns else [""] * len(frame)
+            return _from_rows(_texts(columns[source]), _texts(columns[target]), kinds)
+    return _from_adjacency(frame)
+
+
+def _texts(column: "pd.Series[Any]") -> list[str]:
+    return ["" if pd.isna(cell) else str(cell) for cell in column]
+
+
+def _from_rows(sources: list[str], targets: list[str], kinds: list[str]) -> Graph:
+    nodes: dict[str, None] = {}
+    edges: dict[tuple[str, str, str], None] = {}  # A row given twice is still one edge.
+    for row, (source, target, kind) in enumerate(zip(sources, targets, kinds, strict=True), 1):
+        if target and not source:
+            raise HeadwaterError(f"Row {row} has the target {target!r} and no source. Name one.")
+        nodes.update((name, None) for name in (source, target) if name)
+        if target:
+            edges[source, target, kind.strip().casefold() or Kind.DIRECTED] = None
+    return Graph(nodes, edges)
+
+
+def _from_adjacency(frame: pd.DataFrame) -> Graph:
+    refusal = HeadwaterError(
+        f"The table with the columns {listed(frame.columns)} is not a graph. Give the columns "
+        "source and target, or a square matrix of numbers with the same names on both sides."
+    )
+    if frame.shape[1] == len(frame) + 1:
+        frame = frame.set_index(frame.columns[0])
+    names, row_names = list(map(str, frame.columns)), list(map(str, frame.index))
+    if sorted(row_names) == sorted(names):
+        frame = frame.set_axis(row_names).loc[names]
+    elif len(frame) != len(names) or not isinstance(frame.index, pd.RangeIndex):
+        raise refusal
+    try:
+        weights = frame.replace("", "0").to_numpy(dtype=np.float64)
+    except (TypeError, ValueError):
+        raise refusal from None
+    present = np.nan_to_num(weights) != 0
+    edges = [
+        Edge(names[row], names[column], Kind.UNDIRECTED if present[column, row] else Kind.DIRECTED)
+        for row, column in np.argwhere(present)
+        if row <= column or not present[column, row]
+    ]
+    return Graph(names, edges)
