@@ -4,19 +4,24 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from headwater.arrays import Bools, Floats
+from headwater.arrays import Bools, Floats, Ints
 from headwater.errors import HeadwaterError, listed
+from headwater.table import spelling
 from headwater.table.model import Column, ColumnType, as_values, rank_codes
 
 MOST_ORDINAL_LEVELS = 10
 _SCREENED_ROWS = 24
 _LARGEST_COUNT_MEDIAN = 20
 _LARGEST_COUNT_START = 10
+_LARGEST_COUNT = 200
 _RARE_SHARE = 0.02
 _FEWEST_ROWS_TO_TELL_NUMBERING = 20
 _MOST_GROUPS = 50
 _FEWEST_WORDS_IN_PROSE = 6
+_PROBED_LABELS = 200
+_MOST_STRAY_SHARE = 0.15
 
 _INDEX_NAME = re.compile(
     r"unnamed: \d+|__index_level_\d+__|level_0|index|idx|#|no\.?|nr\.?|obs|case|counter"
@@ -34,8 +39,7 @@ class Cells:
     values: Floats
     labels: tuple[str, ...] = ()
     ordered: bool = False
-    declared_categorical: bool = False
-    are_times: bool = False
+    categorical: bool = False
 
 
 def plainly_continuous(names: list[str], block: Floats) -> Bools:
@@ -49,37 +53,63 @@ def plainly_continuous(names: list[str], block: Floats) -> Bools:
     return plain
 
 
-def is_identifier_name(name: str) -> bool:
-    return _ID_NAME.fullmatch(name) is not None
-
-
 def why_unusable(distinct: Floats) -> str | None:
     """Why no method could use a column with these distinct values, if none could."""
     return {0: "empty", 1: "constant"}.get(len(distinct))
 
 
-def why_not_a_variable(name: str, cells: Cells, distinct: Floats) -> str | None:
-    """What the column is, if it labels the rows instead of measuring them."""
-    if cells.are_times:
-        return "a date or time"
-    filled = int((~np.isnan(cells.values)).sum())
-    unique = len(distinct) == filled
-    varied = len(distinct) > MOST_ORDINAL_LEVELS
-    if cells.labels:
-        words = sum(len(label.split()) for label in cells.labels) / len(cells.labels)
-        if words >= _FEWEST_WORDS_IN_PROSE and (unique or len(distinct) > _MOST_GROUPS):
-            return "free text"
-        if not cells.ordered and (unique or (varied and 2 * len(distinct) > filled)):
-            return "an identifier or free text"
-    elif varied and _CLOCK_NAME.fullmatch(name):
-        return "a date or time"
-    elif not _are_whole(distinct):
+def why_text_is_no_variable(name: str, series: pd.Series) -> str | None:
+    """What a column of text is, if it labels the rows instead of describing them."""
+    counts = series.value_counts(sort=False)
+    counts = counts[counts > 0]
+    distinct, filled = len(counts), int(counts.sum())
+    unique = distinct == filled > 2
+    if not unique and distinct <= MOST_ORDINAL_LEVELS:
         return None
-    elif _numbers_the_rows(name, cells.values, unique):
-        return "a row number"
-    if is_identifier_name(name) and (unique or len(distinct) > _MOST_GROUPS):
+    if _is_identifier(name, distinct, unique):
         return "an identifier"
-    return None
+    if distinct > _MOST_GROUPS and _are_lettered_serials(counts.index):
+        return "an identifier"
+    probed = [str(label) for label in counts.index[:: distinct // _PROBED_LABELS + 1]]
+    if 2 * sum(map(spelling.is_number, probed)) >= len(probed):
+        return None  # numbers with a flaw, which the user must hear about
+    scattered = 2 * distinct > filled
+    is_prose = sum(len(label.split()) for label in probed) >= _FEWEST_WORDS_IN_PROSE * len(probed)
+    if is_prose and (scattered or distinct > _MOST_GROUPS):
+        return "free text"
+    return "an identifier or free text" if scattered else None
+
+
+def why_numbers_are_no_variable(name: str, values: Floats, distinct: Floats) -> str | None:
+    """What a column of numbers is, if it labels the rows instead of measuring them."""
+    if len(distinct) > 2 and _CLOCK_NAME.fullmatch(name):
+        return "a date or time"
+    if not _are_whole(distinct):
+        return None
+    unique = len(distinct) == np.count_nonzero(~np.isnan(values))
+    if _numbers_the_rows(name, values, unique):
+        return "a row number"
+    return "an identifier" if _is_identifier(name, len(distinct), unique) else None
+
+
+def are_meant_as_numbers(numbers: Ints, words: Ints) -> bool:
+    """Whether a column's words are strays, from the frequencies of its numbers and its words."""
+    share = words.sum() / (numbers.sum() + words.sum())
+    many_numbers = len(numbers) > max(MOST_ORDINAL_LEVELS, len(words))
+    return bool(share <= _MOST_STRAY_SHARE or words.sum() == 1 < len(numbers) or many_numbers)
+
+
+def _are_lettered_serials(labels: pd.Index) -> bool:
+    """Whether the labels are serial numbers with insertions, as in 135, 136, 136A, 137."""
+    if not str(labels[0])[:1].isdecimal():
+        return False
+    text = labels.astype("str")
+    stems = text.str.replace("[A-Z]$", "", regex=True)
+    return bool(stems.str.isdecimal().all() and (stems != text).any() and stems.isin(text).all())
+
+
+def _is_identifier(name: str, distinct: int, unique: bool) -> bool:
+    return (unique or distinct > _MOST_GROUPS) and _ID_NAME.fullmatch(name) is not None
 
 
 def _numbers_the_rows(name: str, values: Floats, unique: bool) -> bool:
@@ -91,18 +121,19 @@ def _numbers_the_rows(name: str, values: Floats, unique: bool) -> bool:
     return counts_up and len(values) >= _FEWEST_ROWS_TO_TELL_NUMBERING
 
 
-def infer_type(cells: Cells, distinct: Floats, frequencies: Floats) -> ColumnType:
+def infer_type(cells: Cells, distinct: Floats, frequencies: Ints) -> ColumnType:
     if len(distinct) == 2:
         return ColumnType.BINARY
     if cells.ordered:
         return ColumnType.ORDINAL
-    if cells.labels or cells.declared_categorical:
+    if cells.labels or cells.categorical:
         return ColumnType.CATEGORICAL
     filled = frequencies.sum()
     median = distinct[np.searchsorted(frequencies.cumsum(), filled / 2)]
     could_count = (
         _are_whole(distinct)
         and 0 <= distinct[0] <= _LARGEST_COUNT_START
+        and distinct[-1] <= _LARGEST_COUNT
         and median <= _LARGEST_COUNT_MEDIAN
         and np.diff(distinct).min() == 1
     )

@@ -1,7 +1,6 @@
 """From any source of data to a typed table."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,11 @@ import pandas as pd
 from headwater.arrays import Floats
 from headwater.errors import HeadwaterError, listed, unknown
 from headwater.table import inference
-from headwater.table.cells import read_cells
+from headwater.table.cells import read_cells, why_not_to_read
+from headwater.table.layout import COVARIANCE_ADVICE
 from headwater.table.model import Column, ColumnType, Table
-from headwater.table.sources import NOTES, SOURCE, read_frame
+from headwater.table.reading import counted, reading_of
+from headwater.table.sources import read_frame
 
 FEWEST_COLUMNS = 2
 FEWEST_ROWS = 5
@@ -49,60 +50,56 @@ def load_table(
     if isinstance(data, Table) and columns is None and exclude is None and not types:
         return data
     frame = read_frame(data)
-    declared = _declared_types(frame, types or {})
+    declared = {**reading_of(frame).types, **_declared_types(frame, types or {})}
     frame = _choose_columns(frame, columns, exclude)
     if len(frame) < FEWEST_ROWS:
         raise HeadwaterError(
-            f"The table has {len(frame)} row{'s' * (len(frame) != 1)} of data. "
+            f"The table has {counted(len(frame), 'row')} of data. "
             f"Give at least {FEWEST_ROWS}, one for each observation."
         )
-    set_aside: dict[str, str] = {}
-    if isinstance(data, Table):
-        set_aside.update(data.set_aside)
-        declared = {column.name: column.type for column in data.columns} | declared
-    return _type_frame(frame, declared, set_aside, all_wanted=columns is not None)
+    table = _type_frame(frame, declared, all_wanted=columns is not None)
+    _refuse_unusable(table)
+    return table
 
 
-def _type_frame(
-    frame: pd.DataFrame,
-    declared: Mapping[str, ColumnType],
-    set_aside: dict[str, str],
-    all_wanted: bool,
-) -> Table:
+def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wanted: bool) -> Table:
+    reading = reading_of(frame)
     names: list[str] = frame.columns.tolist()
-    notes: list[str] = list(frame.attrs.get(NOTES, ()))
+    notes, set_aside = list(reading.notes), dict(reading.set_aside)
     block, is_numeric = _numeric_block(frame)
     plain = inference.plainly_continuous(names, block).tolist()
-    kept: dict[int, Column] = {}
-    for position, name in enumerate(names):
+
+    def type_column(position: int, name: str) -> Column | str:
+        """The column, with its values now in the block, or the reason to set it aside."""
         kind = declared.get(name)
-        if plain[position] and kind is None:
-            kept[position] = Column(name, ColumnType.CONTINUOUS)
-            continue
+        wanted = all_wanted or kind is not None
         if is_numeric[position]:
             cells = inference.Cells(block[position])
+        elif not wanted and (reason := why_not_to_read(name, frame[name])):
+            return reason
         else:
-            cells = read_cells(name, frame.iloc[:, position], kind, notes)
+            cells = read_cells(name, frame[name], kind, notes)
         distinct, frequencies = np.unique(cells.values[~np.isnan(cells.values)], return_counts=True)
         reason = inference.why_unusable(distinct)
-        if not (reason or all_wanted or kind):
-            reason = inference.why_not_a_variable(name, cells, distinct)
+        if is_numeric[position] and not (reason or wanted):
+            reason = inference.why_numbers_are_no_variable(name, cells.values, distinct)
         if reason:
-            set_aside[name] = reason
-            notes.append(f"Column {name!r} was set aside: it is {reason}.")
-            continue
+            return reason
         kind = kind or inference.infer_type(cells, distinct, frequencies)
-        kept[position], block[position] = inference.apply_type(name, cells, distinct, kind)
-    source = frame.attrs.get(SOURCE)
-    table = Table(
-        tuple(kept.values()),
-        block if len(kept) == len(names) else block[list(kept)],
-        tuple(notes),
-        set_aside,
-        Path(source) if source else None,
-    )
-    _refuse_unusable(table, frame)
-    return table
+        column, block[position] = inference.apply_type(name, cells, distinct, kind)
+        return column
+
+    kept: dict[int, Column] = {}
+    for position, name in enumerate(names):
+        if plain[position] and name not in declared:
+            kept[position] = Column(name, ColumnType.CONTINUOUS)
+        elif isinstance(outcome := type_column(position, name), Column):
+            kept[position] = outcome
+        else:
+            set_aside[name] = outcome
+            notes.append(f"Column {name!r} was set aside: it is {outcome}.")
+    values = block if len(kept) == len(names) else block[list(kept)]
+    return Table(tuple(kept.values()), values, tuple(notes), set_aside, reading.source)
 
 
 def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
@@ -144,7 +141,22 @@ def _choose_columns(
     return frame[[name for name in chosen if name not in left_out]]
 
 
-def _refuse_unusable(table: Table, frame: pd.DataFrame) -> None:
+def _is_covariance(matrix: Floats) -> bool:
+    """Whether the values are a symmetric matrix, or its triangle, with a covariance's bounds."""
+    width, height = matrix.shape
+    if height == width + 1 and np.isnan(matrix[1:, 0]).all():
+        matrix = matrix[:, :-1]  # a triangle's last column has one value, so it was set aside
+    elif height != width:
+        return False
+    if not (matrix.diagonal() > 0).all():
+        return False
+    gaps = np.isnan(matrix) | np.isnan(matrix.T)
+    spread = np.sqrt(matrix.diagonal())
+    bounded = not (np.abs(matrix) > 1.001 * np.outer(spread, spread)).any()
+    return bounded and bool((np.isclose(matrix, matrix.T, rtol=1e-3, atol=0) | gaps).all())
+
+
+def _refuse_unusable(table: Table) -> None:
     infinite = np.isinf(table.values)
     if infinite.any():
         position, row = np.unravel_index(infinite.argmax(), infinite.shape)
@@ -161,3 +173,5 @@ def _refuse_unusable(table: Table, frame: pd.DataFrame) -> None:
             f"The table has {found}{f' (set aside: {reasons})' if reasons else ''}. "
             f"Give at least {FEWEST_COLUMNS} columns that vary, one for each variable."
         )
+    if _is_covariance(table.values):
+        raise HeadwaterError(f"The table {COVARIANCE_ADVICE}")

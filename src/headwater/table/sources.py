@@ -1,26 +1,113 @@
 """Turning whatever the user passes as data into a pandas frame."""
 
 import os
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from headwater.errors import HeadwaterError, listed
 from headwater.files import PathLike
-
-SOURCE, NOTES = "headwater_source", "headwater_notes"
+from headwater.table.cells import plain_column
+from headwater.table.formats import from_arrow, read_file
+from headwater.table.inference import number_label
+from headwater.table.model import ColumnType, Table
+from headwater.table.numbers import parse_numbers
+from headwater.table.reading import record
 
 
 def read_frame(data: object) -> pd.DataFrame:
-    if isinstance(data, str | os.PathLike):
-        frame = pd.read_csv(data)
-        frame.attrs[SOURCE] = str(Path(data))
+    """The data as a new pandas frame with distinct string names, before any column is typed.
+
+    Text that spells numbers is converted. The source and the notes on reading travel in the
+    frame's `attrs`, so `load_table` keeps them after columns or rows have been taken out.
+    """
+    frame = _with_text_names(_as_frame(data))
+    dtypes = frame.dtypes.tolist()
+    if all(dtype.kind in "iuf" for dtype in dtypes):
         return frame
-    if isinstance(data, np.ndarray):
-        return pd.DataFrame(data, columns=[f"x{j}" for j in range(data.shape[1])])
-    frame = data.to_pandas() if hasattr(data, "to_pandas") else pd.DataFrame(data)
-    return frame.rename(columns=str)
+    for name, dtype in zip(frame.columns, dtypes, strict=True):
+        if dtype == np.dtype(object) or isinstance(dtype, pd.ArrowDtype):
+            frame[name] = plain_column(frame[name])
+    return parse_numbers(frame)
 
 
 def read_text_frame(path: PathLike) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
+    """A file's cells as they were typed, under its header. An empty cell is the empty string."""
+    return _with_text_names(read_file(path, as_text=True)).astype("str").fillna("")
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return read_file(data)
+    if isinstance(data, Table):
+        return _from_table(data)
+    if isinstance(data, Mapping):
+        return _from_columns(data)
+    if isinstance(data, np.ndarray | list | tuple):
+        return _from_array(data)
+    if hasattr(data, "collect_schema") and hasattr(data, "lazy"):  # a Polars frame, lazy or not
+        return from_arrow(data.lazy().collect().to_arrow())
+    if hasattr(data, "__arrow_c_stream__"):
+        with suppress(pa.ArrowInvalid):  # a single column offers a stream too
+            return from_arrow(pa.table(data))
+    raise HeadwaterError(
+        f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or "
+        "Polars frame, an Arrow table, a dict of columns or a 2-D array."
+    )
+
+
+def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    labels = frame.columns.tolist()
+    names = ["_".join(map(str, one)) if isinstance(one, tuple) else str(one) for one in labels]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise HeadwaterError(f"More than one column is named {listed(repeated)}. Rename them.")
+    return frame.copy(deep=False) if names == labels else frame.set_axis(names, axis=1)
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
+    lengths: dict[int, object] = {}
+    for name, cells in columns.items():
+        if not pd.api.types.is_list_like(cells) or getattr(cells, "ndim", 1) != 1:
+            raise HeadwaterError(f"Column {name!r} is not a list of values. Give one for each row.")
+        lengths.setdefault(len(cells), name)
+    if len(lengths) > 1:
+        found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
+        raise HeadwaterError(f"The columns differ in length: {found}. Give each the same rows.")
+    return pd.DataFrame(dict(columns))
+
+
+def _from_array(data: Any) -> pd.DataFrame:
+    array = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
+    if array.ndim == 1 and (array.dtype.names or all(isinstance(row, dict) for row in array)):
+        return pd.DataFrame(data)
+    if array.ndim != 2:
+        raise HeadwaterError(
+            f"The array has shape {array.shape}. Give a 2-D array with a row for each "
+            "observation and a column for each variable."
+        )
+    return pd.DataFrame(array, columns=[f"x{at}" for at in range(array.shape[1])], copy=False)
+
+
+def _from_table(table: Table) -> pd.DataFrame:
+    frame = pd.DataFrame(table.values.T, columns=list(table.names))
+    for position, column in enumerate(table.columns):
+        if not column.levels:
+            continue
+        codes = table.codes(position)
+        with suppress(ValueError):
+            numbers = np.array(column.levels, dtype=np.float64)
+            if tuple(map(number_label, np.unique(numbers).tolist())) == column.levels:
+                frame[column.name] = np.append(numbers, np.nan)[codes]
+                continue
+        ordered = column.type is not ColumnType.CATEGORICAL
+        frame[column.name] = pd.Categorical.from_codes(codes, pd.Index(column.levels), ordered)
+    types = {column.name: column.type for column in table.columns}
+    return record(frame, *table.notes, source=table.source, types=types, set_aside=table.set_aside)

@@ -1,0 +1,106 @@
+"""Reading a local file in any of the supported formats."""
+
+import csv
+import gzip
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from headwater.errors import HeadwaterError
+from headwater.files import PathLike
+from headwater.table.reading import record
+
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_PARQUET = {".parquet", ".pq"}
+_FEATHER = {".feather", ".arrow", ".ipc"}
+_OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".zip"}
+_SUPPORTED = "Save the table as CSV, TSV, Excel, Parquet or Feather."
+# With a free choice, a few accented names are too little to tell code pages apart.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_file(path: PathLike, as_text: bool = False) -> pd.DataFrame:
+    source = Path(path).expanduser()
+    try:
+        return record(_read_format(source, as_text), source=source)
+    except HeadwaterError as error:
+        raise HeadwaterError(f"Cannot read {path}: {error}") from error.__cause__
+    except (gzip.BadGzipFile, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+        raise HeadwaterError(f"Cannot read {path}: {_damaged(error)}") from error
+    except OSError as error:
+        advice = f"{error.strerror.lower()}. Give a local file's path." if error.strerror else None
+        raise HeadwaterError(f"Cannot read {path}: {advice or _damaged(error)}") from error
+
+
+def _damaged(error: Exception) -> str:
+    detail = str(error).partition("\n")[0].rstrip(".")
+    return f"it is damaged, or is not what its name says ({detail}). {_SUPPORTED}"
+
+
+def _read_format(source: Path, as_text: bool) -> pd.DataFrame:
+    name = source.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    # The libraries get bytes, so that none of them takes the path for a pattern or a URL.
+    content = source.read_bytes()
+    if name.endswith(".gz"):
+        content = gzip.decompress(content)
+    if not content:
+        raise HeadwaterError("it is empty. Give a header and then a row for each observation.")
+    if suffix in _OTHER_FORMATS:
+        raise HeadwaterError(f"{suffix} files are not supported. {_SUPPORTED}")
+    if suffix in _PARQUET:
+        from pyarrow.parquet import ParquetFile
+
+        return from_arrow(ParquetFile(pa.BufferReader(content)).read())
+    if suffix in _FEATHER:
+        return from_arrow(pa.ipc.open_file(content).read_all())
+
+    from headwater.table.delimited import read_delimited  # only text needs Polars
+
+    if suffix in _WORKBOOKS:
+        text, notes = _largest_sheet(content)
+        return record(read_delimited(text, as_text), *notes)
+    return read_delimited(_decode(content), as_text)
+
+
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    # Without its metadata, a saved pandas index is a column like any other.
+    frame: pd.DataFrame = table.replace_schema_metadata().to_pandas()
+    return frame
+
+
+def _decode(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise HeadwaterError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_SUPPORTED}")
+    return str(match)
+
+
+def _largest_sheet(content: bytes) -> tuple[str, list[str]]:
+    """A workbook's table as tab-separated text, so that one set of rules finds its header."""
+    import fastexcel
+    import polars as pl
+
+    try:
+        book = fastexcel.read_excel(content)
+        sheets = [
+            book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names
+        ]
+        sheet = max(sheets, key=lambda one: (one.visible == "visible", one.height * one.width))
+        exact = book.load_sheet(sheet.name, header_row=None, dtypes="float").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise HeadwaterError(_damaged(error)) from error
+    # As text, fastexcel rounds numbers to nine decimals; those cells take their exact value.
+    cells = sheet.to_polars().select(
+        pl.when(pl.col(column.name).cast(pl.Float64, strict=False) != column)
+        .then(column.cast(pl.String))
+        .otherwise(pl.col(column.name))
+        .alias(column.name)
+        for column in exact
+    )
+    note = f"Of the workbook's {len(sheets)} sheets the largest, {sheet.name!r}, was read."
+    return cells.write_csv(include_header=False, separator="\t"), [note] * (len(sheets) > 1)
