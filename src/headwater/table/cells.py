@@ -145,7 +145,13 @@ def _refuse_broken_numbers(
         first, second = sorted((proofs if len(proofs) == 2 else percent).values())
         fault = f"spells numbers in two ways: {cell(first)} and {cell(second)}. Use one of them"
     else:
-        marked = [code for code, label in enumerate(labels) if {*label} & {*".,"} and marks[code]]
+        marked = [
+            code
+            for code, label in enumerate(labels)
+            if marks[code] and ("." in label or "," in label)
+        ]
+        if not marked:
+            return
         fault = (
             f"has {cell(marked[0])}, which could be a decimal or a number in the thousands. "
             "Save the table with decimal points, commas between cells and no thousands separators"

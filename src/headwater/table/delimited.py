@@ -1,6 +1,11 @@
 """Reading delimited text with Polars."""
 
+import os
 import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -12,79 +17,144 @@ from headwater.table.reading import counted, record
 from headwater.table.spelling import decimal_marks, is_word
 
 # Rarer spellings are read too, by the slower way through text.
-_COMMON_MISSING = ["NA", "N/A", "?", "*", "null", "NULL"]
+_COMMON_MISSING = ("NA", "N/A", "?", "*", "null", "NULL")
+_TAIL_BYTES = 1 << 16
+_LARGE_BYTES = 1 << 21
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """How to read a text, as decided from its first and last lines."""
+
+    separator: str
+    layout: Layout
+    body: str
+    footer_notes: list[str]
+    rewritten: bool
+    decimal_marks: frozenset[str]
+
+    @property
+    def trusts_points(self) -> bool:
+        """Whether 1.234 is surely a decimal, so that Polars may parse the numbers."""
+        return self.decimal_marks == {"."} or not (self.decimal_marks or self.separator == ";")
 
 
 def read_delimited(text: str, as_text: bool) -> pd.DataFrame:
     """Read a table. Columns that are plainly numbers become floats, unless `as_text`."""
+    plan = _make_plan(text, as_text)
+    body = plan.body.lstrip("\n").encode()
+    failure = None
+    for floats in (True, False) if plan.trusts_points and not as_text else (False,):
+        try:
+            cells = _read_cells(body, plan, floats)
+        except pl.exceptions.PolarsError as error:
+            failure = error
+        else:
+            if _may_be_padded(cells) and body.count(plan.separator.encode()) != _gaps(cells):
+                _refuse_ragged(plan)
+            return _to_frame(cells, plan)
+    _refuse_ragged(plan)
+    raise HeadwaterError(
+        'its quotes do not pair up. Put a cell that holds a " in quotes, and double that ".'
+    ) from failure
+
+
+def read_in_place(path: Path) -> pd.DataFrame | None:
+    """Read a large, regular UTF-8 file with no copy of its text; None for any other file."""
+    if path.stat().st_size < _LARGE_BYTES:
+        return None
+    with path.open("rb") as file:
+        head = list(islice(file, layouts.SAMPLED_LINES))
+        file.seek(-_TAIL_BYTES, os.SEEK_END)
+        ends = b"".join(head) + file.read().partition(b"\n")[2]
+    if b"\0" in ends or b"\r" in ends.replace(b"\r\n", b""):
+        return None
+    try:
+        plan = _make_plan(ends.decode("utf-8-sig"), as_text=False)
+        if plan.rewritten or plan.footer_notes:
+            return None
+        cells = _read_cells(path.resolve(), plan, plan.trusts_points, plan.layout.first_line)
+    except (UnicodeDecodeError, pl.exceptions.PolarsError):
+        return None
+    if _may_be_padded(cells):
+        separator = plan.separator.encode()
+        above = b"".join(head[: plan.layout.first_line]).count(separator)
+        if path.read_bytes().count(separator) != above + _gaps(cells):
+            return None
+    return _to_frame(cells, plan)
+
+
+def _make_plan(text: str, as_text: bool) -> _Plan:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # macOS may store an accent apart from its letter, and nobody types a name that way.
+    loose_accents = not unicodedata.is_normalized("NFC", text)
+    if loose_accents:
+        text = unicodedata.normalize("NFC", text)
     head = layouts.head_of(text)
     if not as_text:
         layouts.refuse_covariance(head)
     separator = layouts.find_separator(head)
+    padded_quotes = f'{separator} "' in head or f'" {separator}' in head
     if separator == " ":
         text = layouts.single_spaced(text)
-    elif f'{separator} "' in head or f'" {separator}' in head:
+    elif padded_quotes:
         text = re.sub(r'(?m)(^|[\t;|,]) *("(?:[^"]|"")*") *', r"\1\2", text)
     layout = layouts.find_layout(layouts.head_of(text), separator, header_is_certain=as_text)
     body = "".join(text.split("\n", layout.first_line)[layout.first_line :])
-    body, footers = (body, []) if as_text else layouts.cut_footer(body, separator)
-
-    marks = [{decimal_marks(cell) for cell in row} for row in layout.sample]
-    proven = frozenset(min(mark) for row in marks for mark in row if len(mark) == 1)
-    points_in_doubt = "," in proven or (separator == ";" and not proven)
-    cells = _read_cells(body, separator, layout, as_text or points_in_doubt)
-    if cells.height and cells.to_series(-1).has_nulls():  # Polars pads short rows in silence
-        _refuse_ragged(body, separator, layout, cells)
-    frame, empty_rows = _drop_empty(cells, layout.names)
-    notes = [*layout.notes, *footers]
-    if empty_rows:
-        notes.append(f"Skipped {counted(empty_rows, 'row')} with no values.")
-    return record(frame, *notes, decimal_marks=proven, semicolons=separator == ";")
+    body, footer_notes = (body, []) if as_text else layouts.cut_footer(body, separator)
+    marks = {decimal_marks(cell) for row in layout.sample for cell in row}
+    proven = frozenset(min(mark) for mark in marks if len(mark) == 1)
+    rewritten = separator == " " or padded_quotes or loose_accents
+    return _Plan(separator, layout, body, footer_notes, rewritten, proven)
 
 
-def _read_cells(body: str, separator: str, layout: Layout, as_text: bool) -> pl.DataFrame:
-    width = len(layout.names)
-    numeric = [not as_text] * width
-    for row in layout.sample:
-        for position, cell in enumerate(row[:width]):
-            if numeric[position] and (is_word(cell) or "," in cell):
-                numeric[position] = False
-    schema = {str(at): pl.Float64 if numeric[at] else pl.String for at in range(width)}
-    if not body or body.isspace():
+def _read_cells(source: bytes | Path, plan: _Plan, floats: bool, skip: int = 0) -> pl.DataFrame:
+    sample, width = plan.layout.sample, len(plan.layout.names)
+    numeric = set(range(width)) if floats else set()
+    for row in sample:
+        numeric -= {at for at in numeric if at < len(row) and is_word(row[at])}
+    schema = {str(at): pl.Float64 if at in numeric else pl.String for at in range(width)}
+    if not sample:
         return pl.DataFrame(schema=schema)
-    markers = [marker for marker in _COMMON_MISSING if any(marker in row for row in layout.sample)]
-    try:
-        return pl.read_csv(
-            body.lstrip("\n").encode(),
-            has_header=False,
-            separator=separator,
-            schema=schema,
-            null_values=markers if any(numeric) and markers else None,
-        )
-    except pl.exceptions.PolarsError as error:
-        if any(numeric):
-            return _read_cells(body, separator, layout, as_text=True)
-        _refuse_ragged(body, separator, layout)
-        raise HeadwaterError(
-            'its quotes do not pair up. Put a cell that holds a " in quotes, and double that ".'
-        ) from error
+    marker = next((one for one in _COMMON_MISSING if any(one in row for row in sample)), None)
+    return pl.read_csv(
+        source,
+        has_header=False,
+        separator=plan.separator,
+        skip_lines=skip,
+        schema=schema,
+        null_values={str(at): marker or "NA" for at in numeric} or None,
+        glob=False,
+    )
 
 
-def _refuse_ragged(
-    body: str, separator: str, layout: Layout, cells: pl.DataFrame | None = None
-) -> None:
-    width = len(layout.names)
-    if cells is not None and body.count(separator) == cells.height * (width - 1):
-        return
-    for line, row in layouts.split_rows(body, separator):
+def _may_be_padded(cells: pl.DataFrame) -> bool:
+    """Polars fills a short row with nulls, which would hide values in the wrong columns."""
+    return cells.to_series(-1).has_nulls()
+
+
+def _gaps(cells: pl.DataFrame) -> int:
+    return cells.height * (cells.width - 1)
+
+
+def _refuse_ragged(plan: _Plan) -> None:
+    width = len(plan.layout.names)
+    for line, row in layouts.split_rows(plan.body, plan.separator):
         if len(row) != width:
             raise HeadwaterError(
-                f"line {layout.first_line + line} has {counted(len(row), 'cell')} where the table "
-                f"has {counted(width, 'column')}. Give each row a cell for every column, and put "
-                f"quotes around a cell that holds {separator!r}."
+                f"line {plan.layout.first_line + line} has {counted(len(row), 'cell')} where the "
+                f"table has {counted(width, 'column')}. Give each row a cell for every column, "
+                f"and put quotes around a cell that holds {plan.separator!r}."
             )
+
+
+def _to_frame(cells: pl.DataFrame, plan: _Plan) -> pd.DataFrame:
+    frame, empty_rows = _drop_empty(cells, plan.layout.names)
+    notes = [*plan.layout.notes, *plan.footer_notes]
+    if empty_rows:
+        notes.append(f"Skipped {counted(empty_rows, 'row')} with no values.")
+    return record(frame, *notes, decimal_marks=plan.decimal_marks, semicolons=plan.separator == ";")
 
 
 def _drop_empty(cells: pl.DataFrame, names: list[str]) -> tuple[pd.DataFrame, int]:
@@ -94,8 +164,8 @@ def _drop_empty(cells: pl.DataFrame, names: list[str]) -> tuple[pd.DataFrame, in
         is_text = column.dtype == pl.String
         return column.str.strip_chars().fill_null("") == "" if is_text else column.is_null()
 
-    empty = is_empty(cells.to_series(0))
-    for column in cells.iter_columns():
+    empty = pl.repeat(True, cells.height, eager=True)
+    for column in sorted(cells.iter_columns(), key=lambda one: one.dtype == pl.String):
         if not empty.any():
             break
         empty &= is_empty(column)
@@ -105,6 +175,8 @@ def _drop_empty(cells: pl.DataFrame, names: list[str]) -> tuple[pd.DataFrame, in
         for at, name in enumerate(names)
         if name != f"Unnamed: {at}" or not is_empty(filled.to_series(at)).all()
     ]
-    frame = (filled if len(kept) == len(names) else filled[:, kept]).to_pandas()
+    frame = (filled if len(kept) == len(names) else filled[:, kept]).to_pandas(
+        split_blocks=cells.height > cells.width
+    )
     frame.columns = pd.Index([names[at] for at in kept])
     return frame, cells.height - filled.height

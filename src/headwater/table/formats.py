@@ -13,6 +13,7 @@ from headwater.files import PathLike
 from headwater.table.reading import record
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_TEXT = (".csv", ".tsv", ".txt", ".dat", ".tab")
 _PARQUET = {".parquet", ".pq"}
 _FEATHER = {".feather", ".arrow", ".ipc"}
 _OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".zip"}
@@ -42,6 +43,10 @@ def _damaged(error: Exception) -> str:
 def _read_format(source: Path, as_text: bool) -> pd.DataFrame:
     name = source.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
+    from headwater.table.delimited import read_delimited, read_in_place  # frames need no Polars
+
+    if not as_text and name.endswith(_TEXT) and (frame := read_in_place(source)) is not None:
+        return frame
     # The libraries get bytes, so that none of them takes the path for a pattern or a URL.
     content = source.read_bytes()
     if name.endswith(".gz"):
@@ -56,13 +61,11 @@ def _read_format(source: Path, as_text: bool) -> pd.DataFrame:
         return from_arrow(ParquetFile(pa.BufferReader(content)).read())
     if suffix in _FEATHER:
         return from_arrow(pa.ipc.open_file(content).read_all())
-
-    from headwater.table.delimited import read_delimited  # only text needs Polars
-
     if suffix in _WORKBOOKS:
         text, notes = _largest_sheet(content)
-        return record(read_delimited(text, as_text), *notes)
-    return read_delimited(_decode(content), as_text)
+    else:
+        text, notes = _decode(content), []
+    return record(read_delimited(text, as_text), *notes)
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:

@@ -13,8 +13,8 @@ from headwater.table.spelling import is_number, is_word
 Row = list[str]
 
 _SEPARATORS = "\t;|, "  # on a tie the earlier wins, since it is less likely to be part of a cell
-_SAMPLED_LINES = 100
-_SAMPLED_CELLS = 2000
+SAMPLED_LINES = 100
+_SAMPLED_CELLS = 600
 _FEWEST_SAMPLED_ROWS = 6
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -45,7 +45,7 @@ def single_spaced(text: str) -> str:
 
 
 def head_of(text: str) -> str:
-    return "".join(match.group() for match in islice(_LINE.finditer(text), _SAMPLED_LINES))
+    return "".join(match.group() for match in islice(_LINE.finditer(text), SAMPLED_LINES))
 
 
 def find_separator(head: str) -> str:
@@ -89,7 +89,21 @@ def find_layout(head: str, separator: str, header_is_certain: bool) -> Layout:
         return Layout([f"x{at}" for at in range(width)], above, [first, *below], notes)
     if not header_is_certain and not any(map(is_word, first)):
         notes.append(f"The first row was read as the columns' names: {_shown(first)}.")
+    if not header_is_certain and _is_units(below):
+        notes.append(f"The line below the header was skipped as units: {_shown(below[0])}.")
+        top, below = top + 1, below[1:]
     return Layout(_names(first, below, width), numbered[top][0], below, notes)
+
+
+def _is_units(rows: list[Row]) -> bool:
+    """Whether the first row has no number, but words or dashes above every numeric column."""
+    if len(rows) < 3 or any(map(is_number, rows[0])):
+        return False
+    numeric = [all(map(is_number, below)) for below in zip(rows[1], rows[2], strict=False)]
+    tops = [cell for cell, holds_numbers in zip(rows[0], numeric, strict=False) if holds_numbers]
+    bracketed = any(cell.startswith(("(", "[")) for cell in rows[0])
+    only_dashes = {*rows[0]} <= {"-", ""}
+    return bool(tops) and (sum(map(is_word, tops)) > 1 or bracketed or only_dashes)
 
 
 def _is_title(rows: list[Row], width: int) -> bool:
@@ -106,8 +120,9 @@ def _is_title(rows: list[Row], width: int) -> bool:
         and all(is_word(cell) for cell in below[0] if cell)
         and any(map(is_number, below[1]))
     )
+    has_year = is_number(row[-1]) and not any(map(is_number, row[:-1]))
     is_comment = row[0].startswith("#") and row[0] != "#"
-    return (above_header and (filled < width or is_comment)) or len(row) > width + 1
+    return (above_header and (filled < width or is_comment or has_year)) or len(row) > width + 1
 
 
 def _is_header(first: Row, below: list[Row]) -> bool:
@@ -133,7 +148,11 @@ def _names(header: Row, below: list[Row], width: int) -> list[str]:
         header = header[1:]
     elif len(header) == width - 1:
         # Either each row ends in a separator, or R left its row names without a heading.
-        header = ["", *header] if any(row[-1] for row in below) else [*header, ""]
+        starts = {row[0] for row in below if row[0].isdecimal() or is_word(row[0])}
+        if not any(row[-1] for row in below):
+            header = [*header, ""]
+        elif len(starts) == len(below):
+            header = ["", *header]
     while len(header) > width and not header[-1]:
         header = header[:-1]
     header = [header[0].removeprefix("# "), *header[1:]]

@@ -107,8 +107,9 @@ def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
     is_numeric = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
     if all(is_numeric):
         return np.array(frame.to_numpy(np.float64).T, order="C"), is_numeric
-    block = np.full(frame.shape[::-1], np.nan)
-    block[is_numeric] = frame.loc[:, is_numeric].to_numpy(np.float64).T
+    block = np.zeros(frame.shape[::-1])
+    for position in np.flatnonzero(is_numeric).tolist():
+        block[position] = frame.iloc[:, position].to_numpy(np.float64, na_value=np.nan)
     return block, is_numeric
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headwater.arrays import Bools, Floats
+from headwater.errors import listed
 from headwater.table import spelling
 from headwater.table.reading import reading_of, record
 
@@ -30,13 +31,15 @@ def parse_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     codes = flat_codes.reshape(len(names), len(frame))
     cells = pd.Series(distinct).str.strip()
     missing = cells.str.lower().isin(spelling.MISSING_AMONG_NUMBERS).to_numpy()
-    bare = cells.str.replace(spelling.UNIT, "", regex=True).str.replace("−", "-").str.strip()
+    bare = cells
+    for pattern, replacement in spelling.UNDRESS:
+        bare = bare.str.replace(pattern, replacement, regex=True)
     point, comma = _numbers_under(bare, "."), _numbers_under(bare, ",")
 
     def throughout(holds: Bools) -> Bools:
         return np.asarray((holds | missing)[codes].all(axis=1))
 
-    percent = cells.str.contains("%", regex=False).to_numpy()
+    percent = _contains(cells, "%")
     one_unit = throughout(percent) | throughout(~percent)
     by_point = throughout(~np.isnan(point)) & one_unit
     by_comma = throughout(~np.isnan(comma)) & one_unit
@@ -45,9 +48,14 @@ def parse_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     reading = reading_of(frame)
     proofs = {".": by_point & ~by_comma, ",": by_comma & ~by_point}
     marks = reading.decimal_marks | {mark for mark, proof in proofs.items() if proof.any()}
-    settled = np.full(len(names), len(marks) == 1)
-    if not marks and not reading.semicolons:
-        settled = throughout(~cells.str.contains(",", regex=False).to_numpy())
+    has_point, has_comma = ((_contains(cells, mark) & ~missing)[codes].any(axis=1) for mark in ".,")
+    if marks == {","}:
+        # Elsewhere than among semicolons, a lone 1,5 may be a list and proves too little.
+        settled = ~has_point | reading.semicolons
+    elif marks or reading.semicolons:
+        settled = np.full(len(names), marks == {"."})
+    else:
+        settled = ~has_comma
     use_comma = by_comma & (~by_point | (marks == {","}))
     converted = (by_point | by_comma) & (settled | ~in_doubt)
 
@@ -55,7 +63,13 @@ def parse_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     numbers = pd.DataFrame(values.T, index=frame.index, columns=np.array(names)[converted])
     parsed = pd.concat([frame.drop(columns=numbers.columns), numbers], axis=1)[frame.columns]
     parsed.attrs = frame.attrs
-    return record(parsed, decimal_marks=marks)
+    grouped = np.array(names)[converted & in_doubt & np.where(use_comma, has_point, has_comma)]
+    note = f"Going by the other columns, the marks in {listed(grouped)} separate thousands."
+    return record(parsed, *[note] * bool(len(grouped)), decimal_marks=marks)
+
+
+def _contains(cells: pd.Series, mark: str) -> Bools:
+    return np.asarray(cells.str.contains(mark, regex=False), dtype=bool)
 
 
 def _numbers_under(cells: pd.Series, mark: str) -> Floats:

@@ -12,7 +12,9 @@ MISSING_AMONG_NUMBERS = MISSING | {"none", "missing", "nil"}
 YES = frozenset({"yes", "y", "true", "t", "1"})
 NO = frozenset({"no", "n", "false", "f", "0"})
 
-UNIT = "[$€£¥%]"
+# Rewritings that leave a number's value alone: units go, and (12) and 12- become -12.
+UNDRESS = ((r"\s*[$€£¥%]\s*", ""), ("−", "-"), (r"^\((.+)\)$", r"-\1"), ("^(.+)-$", r"-\1"))
+_UNDRESS = [(re.compile(pattern), replacement) for pattern, replacement in UNDRESS]
 PADDING = "[ \u00a0\u202f\u2009'\u2019]"
 
 
@@ -26,7 +28,7 @@ def _number(decimal: str, thousands: str) -> str:
 
 
 NUMBER = {".": _number(r"\.", ","), ",": _number(",", r"\.")}
-_NUMBER = {mark: re.compile(pattern) for mark, pattern in NUMBER.items()}
+_NUMBER = {mark: re.compile(pattern, re.ASCII) for mark, pattern in NUMBER.items()}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -41,7 +43,10 @@ MOMENT = re.compile(rf"(?:{_WEEKDAY})?(?:{_DATE})(?:[t, ]+{_TIME})?|{_TIME}", re
 
 def decimal_marks(cell: str) -> frozenset[str]:
     """The decimal marks under which a cell is a number: both for 12 and 1.234, none for a word."""
-    bare = re.sub(UNIT, "", cell).replace("−", "-").strip()
+    bare = cell.strip()
+    for pattern, replacement in _UNDRESS:
+        if pattern.search(bare):
+            bare = pattern.sub(replacement, bare)
     return frozenset(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(bare))
 
 
