@@ -1,0 +1,87 @@
+"""The main job: from a table to a causal graph."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from headwater.control import supervise
+from headwater.errors import HeadwaterError, listed
+from headwater.files import PathLike
+from headwater.knowledge import Knowledge
+from headwater.knowledge_files import read_knowledge
+from headwater.methods.registry import configure
+from headwater.result import Result
+from headwater.table import load_table, read_frame
+
+
+def discover(
+    data: object,
+    method: str = "auto",
+    *,
+    knowledge: Knowledge | PathLike | None = None,
+    columns: Iterable[object] | None = None,
+    exclude: Iterable[object] | None = None,
+    types: Mapping[Any, str] | None = None,
+    progress: bool | None = None,
+    cancel: threading.Event | None = None,
+    **options: Any,
+) -> Result:
+    """Find a causal graph for a table.
+
+    Parameters
+    ----------
+    data
+        A file's path, a pandas or Polars frame, an Arrow table or a 2-D array. It is not changed.
+    method
+        One of the names that ``headwater methods`` lists.
+    knowledge
+        A `Knowledge`, or the path of a knowledge file.
+    columns, exclude
+        The columns to use, or to leave out.
+    types
+        Column types by name, in place of the inferred ones.
+    progress
+        Whether to show progress on standard error; by default, on a terminal.
+    cancel
+        Once this event is set, the search stops and returns the best graph so far.
+    **options
+        The method's options, such as `seed`, `threads`, `time_limit`, `penalty` and `restarts`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rain, hose, noise = np.random.default_rng(0).normal(size=(3, 500))
+    >>> print(discover({"rain": rain, "hose": hose, "wet": rain + hose + noise}, progress=False))
+    CPDAG with 3 nodes and 2 edges
+      rain --> wet
+      hose --> wet
+    """
+    configured = configure(method, options)
+    inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
+    known = _as_knowledge(knowledge)
+    frame = read_frame(data)
+    table = load_table(frame, columns=columns, exclude=exclude, types=types)
+    notes = list(table.notes)
+    if known:
+        known.check_names([*frame.columns, *table.set_aside])
+        if unused := sorted(set(known.names).difference(table.names)):
+            notes.append(f"The knowledge of {listed(unused)} was not used: it is not in the graph.")
+
+    with supervise(configured.threads, configured.time_limit, cancel, progress) as control:
+        result = configured.run(table, known, control)
+    notes += result.notes
+    if control.stopped:
+        notes.append(f"The search was cut short: {control.why_stopped}. This is its best so far.")
+    kept = tuple(path.expanduser().resolve() for path in inputs)
+    return replace(result, notes=notes, cut_short=control.stopped, inputs=kept)
+
+
+def _as_knowledge(given: object) -> Knowledge:
+    if isinstance(given, str | os.PathLike):
+        return read_knowledge(given)
+    if given is None or isinstance(given, Knowledge):
+        return given or Knowledge()
+    raise HeadwaterError(f"The knowledge is a {type(given).__name__}. Give a Knowledge or a path.")

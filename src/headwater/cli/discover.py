@@ -1,0 +1,112 @@
+"""`headwater discover`."""
+
+import inspect
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from headwater.errors import HeadwaterError
+from headwater.methods.registry import all_options, configure
+
+_INTERRUPTED = 130
+
+
+def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer, in place of `**options`, a flag for each option that any method has."""
+    signature = inspect.signature(command)
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[option.kind | None, typer.Option(help=option.help)],
+        )
+        for name, option in all_options().items()
+    ]
+    parameters = [*list(signature.parameters.values())[:-1], *flags]
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+@_with_method_options
+def discover(
+    data: Annotated[Path, typer.Argument(help="The table: CSV, Excel, Parquet and the like.")],
+    method: Annotated[str, typer.Option(help="See `headwater methods`.")] = "auto",
+    knowledge: Annotated[Path | None, typer.Option(help="A file of tiers and edges.")] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column to use; repeatable.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column to leave out; repeatable.")
+    ] = None,
+    types: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=TYPE", help="A column's type; repeatable.")
+    ] = None,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option("--output", "-o", help="A file to write; the extension picks the format."),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    **options: Any,
+) -> None:
+    """Find a causal graph for a table."""
+    given = {name: value for name, value in options.items() if value is not None}
+    configure(method, given)  # A bad option is refused before the slow imports.
+    from headwater import api
+    from headwater.result import check_destination
+
+    for path in output or []:
+        check_destination(path, (data, knowledge) if knowledge else (data,))
+    with _first_interrupt() as cancel:
+        result = api.discover(
+            data,
+            method,
+            knowledge=knowledge,
+            columns=columns or None,
+            exclude=exclude or None,
+            types=_parse_types(types or []),
+            cancel=cancel,
+            **given,
+        )
+    for note in result.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    for path in output or []:
+        if cancel.is_set() and path.exists():
+            print(f"Note: {path} was kept, since this run was interrupted.", file=sys.stderr)
+        else:
+            result.save(path)
+    print(result.to_json().rstrip() if json else result)
+    if cancel.is_set():
+        raise typer.Exit(_INTERRUPTED)
+
+
+def _parse_types(declarations: list[str]) -> dict[str, str]:
+    for declaration in declarations:
+        if "=" not in declaration:
+            raise HeadwaterError(
+                f"--types is {declaration!r}. Give NAME=TYPE, as in grade=ordinal."
+            )
+    return dict(declaration.rsplit("=", 1) for declaration in declarations)
+
+
+@contextmanager
+def _first_interrupt() -> Iterator[threading.Event]:
+    """Let one Ctrl-C end the search with its best graph so far. A second one ends the program."""
+    pressed = threading.Event()
+
+    def handle(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)

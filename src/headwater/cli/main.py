@@ -1,0 +1,48 @@
+"""The `headwater` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from headwater import __version__
+from headwater.cli.compare import compare
+from headwater.cli.discover import discover
+from headwater.cli.methods import methods
+from headwater.cli.simulate import simulate
+from headwater.errors import HeadwaterError
+
+REFUSED = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (discover, methods, simulate, compare):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"headwater {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _headwater(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Causal discovery: from a table to a causal graph."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="headwater")
+    except HeadwaterError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(REFUSED)

@@ -1,0 +1,152 @@
+"""Running a job: its threads, its time limit, its progress bar, and stopping it early."""
+
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from headwater.compiled import on_compile
+from headwater.progress import ProgressBar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_POLL_SECONDS = 0.02
+
+
+class Control:
+    """What a job needs to know of its surroundings. This plain one runs on the calling thread."""
+
+    threads = 1
+
+    def __init__(self, parent: "Control | None" = None) -> None:
+        #: Compiled code polls this, and a job inside another shares it.
+        self.stop: np.ndarray[Any, Any] = parent.stop if parent else np.zeros(1, np.int64)
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.stop[0])
+
+    def stage(self, description: str, steps: int | None = None) -> None:
+        """Say what the job does next."""
+
+    def advance(self, steps: int = 1) -> None:
+        """Count steps of the present stage as done."""
+
+    def map(
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        executor: Executor | None = None,
+    ) -> list[Outcome]:
+        """The function's outcome for each item, in order."""
+        return [function(item) for item in items]
+
+
+class Supervisor(Control):
+    """Hands work to threads, so that the caller is free to watch the clock and catch Ctrl-C."""
+
+    def __init__(
+        self, threads: int, time_limit: float | None, cancel: threading.Event, bar: ProgressBar
+    ) -> None:
+        super().__init__()
+        self.threads, self._time_limit, self._cancel, self._bar = threads, time_limit, cancel, bar
+        self.pool = ThreadPoolExecutor(threads, thread_name_prefix="headwater")
+        self._deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
+        self._pauses, self._last_pause, self._clock_lock = 0, 0.0, threading.Lock()
+        self._announced = False
+
+    @property
+    def why_stopped(self) -> str:
+        if self._cancel.is_set():
+            return "it was interrupted"
+        return f"it reached the time limit of {self._time_limit:g} s"
+
+    def stage(self, description: str, steps: int | None = None) -> None:
+        self._bar.stage(description, steps)
+
+    def advance(self, steps: int = 1) -> None:
+        self._bar.done += steps
+
+    def map(
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        executor: Executor | None = None,
+    ) -> list[Outcome]:
+        """The outcomes, in order. Once stopped, those that another executor owes are left out."""
+        futures: list[Future[Outcome]] = [
+            (executor or self.pool).submit(function, item) for item in items
+        ]
+        try:
+            pending = set(futures)
+            while pending and not (executor and self.stopped):
+                done, pending = wait(pending, _POLL_SECONDS, "FIRST_EXCEPTION")
+                for future in done:
+                    future.result()
+                if pending:
+                    self._poll()
+            return [future.result() for future in futures if future.done()]
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _poll(self) -> None:
+        if self._cancel.is_set() or (time.monotonic() > self._deadline and not self._pauses):
+            self.stop[0] = 1
+        self._bar.refresh()
+
+    def announce_compiling(self) -> None:
+        if not self._announced:
+            self._announced = True
+            self._bar.say("Compiling for this machine. This happens once; later runs skip it.")
+
+    def pause_clock(self, paused: bool) -> None:
+        """The limit is on the search: a first run should not spend it all on compiling."""
+        with self._clock_lock:
+            now = time.monotonic()
+            if self._pauses:
+                self._deadline += now - self._last_pause
+            self._last_pause = now
+            self._pauses = max(0, self._pauses + (1 if paused else -1))
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def supervise(
+    threads: int | None = None,
+    time_limit: float | None = None,
+    cancel: threading.Event | None = None,
+    progress: bool | None = None,
+) -> Iterator[Supervisor]:
+    """A control for one job. No thread of the job outlives the block."""
+    with ExitStack() as stack:
+        bar = stack.enter_context(ProgressBar(progress))
+        control = Supervisor(threads or _cores(), time_limit, cancel or threading.Event(), bar)
+        stack.enter_context(on_compile(control.announce_compiling, control.pause_clock))
+        if threads:
+            stack.enter_context(_blas().limit(limits=min(threads, _cores())))
+        try:
+            yield control
+        except BaseException:
+            control.stop[0] = 1
+            raise
+        finally:
+            control.pool.shutdown(cancel_futures=True)

@@ -1,0 +1,94 @@
+"""What a method is, and the options that methods share."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from headwater.errors import HeadwaterError
+
+if TYPE_CHECKING:
+    from headwater.control import Control
+    from headwater.knowledge import Knowledge
+    from headwater.result import Result
+    from headwater.table import Table
+
+
+@dataclass(frozen=True)
+class Option:
+    """One idea, under one name in every method. `kind` is how the command line parses it."""
+
+    kind: type
+    help: str
+    least: float = -math.inf
+    most: float = math.inf
+
+    def field(self, default: object = None) -> Any:
+        return field(default=default, metadata={"option": self})
+
+    def checked(self, name: str, value: Any) -> object:
+        """The value as a plain Python one, or a refusal."""
+        if self.kind is str:
+            if isinstance(value, str) or callable(value):
+                return value
+            raise HeadwaterError(f"The option {name} is {value!r}. Give a name.")
+        number, noun = (Integral, "a whole number") if self.kind is int else (Real, "a number")
+        is_number = isinstance(value, number) and not isinstance(value, bool)
+        if not (is_number and self.least <= value <= self.most and value < math.inf):
+            upper = f" and at most {self.most:g}" if self.most < math.inf else ""
+            raise HeadwaterError(
+                f"The option {name} is {value!r}. Give {noun} of at least {self.least:g}{upper}."
+            )
+        return self.kind(value)
+
+
+SEED = Option(int, "Seed of the random choices; the same seed gives the same result.", least=0)
+THREADS = Option(int, "Threads to use; all cores by default. No result depends on it.", 1, 1024)
+TIME_LIMIT = Option(float, "Seconds after which the best graph so far is returned.", least=0.001)
+SCORE = Option(str, "gaussian, bdeu or categorical; by default chosen from the column types.")
+PENALTY = Option(
+    float,
+    "Cost of a parameter, times ln(rows); 1 is the plain BIC. The default grows with the width.",
+    least=0,
+)
+RESTARTS = Option(int, "Perturbed restarts of the search; the default grows with the width.", 0)
+MAX_PARENTS = Option(int, "The most direct causes that a variable may have.", least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A method's options, and its `run`."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    assumes: ClassVar[str]
+
+    seed: int = SEED.field(0)
+    threads: int | None = THREADS.field()
+    time_limit: float | None = TIME_LIMIT.field()
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value = getattr(self, entry.name)
+            if value is None:
+                value = entry.default
+            else:
+                value = entry.metadata["option"].checked(entry.name, value)
+            object.__setattr__(self, entry.name, value)
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {entry.name: entry.metadata["option"] for entry in fields(cls)}
+
+    def settings(self) -> dict[str, Any]:
+        """The options' values, with a function given by its name."""
+        values = {name: getattr(self, name) for name in self.options()}
+        return {
+            name: getattr(value, "__name__", "function") if callable(value) else value
+            for name, value in values.items()
+        }
+
+    @abstractmethod
+    def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
+        """Discover the graph."""

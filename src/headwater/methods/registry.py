@@ -1,0 +1,32 @@
+"""Every method by name. A new method takes a module and a line here."""
+
+from typing import Any
+
+from headwater.errors import unknown
+from headwater.methods.auto import Auto
+from headwater.methods.base import Method, Option
+from headwater.methods.order import Order
+
+METHODS: dict[str, type[Method]] = {
+    method.name: method
+    for method in (
+        Auto,
+        Order,
+    )
+}
+
+
+def all_options() -> dict[str, Option]:
+    """The options that any method takes."""
+    return {name: option for cls in METHODS.values() for name, option in cls.options().items()}
+
+
+def configure(name: str, options: dict[str, Any]) -> Method:
+    """The named method with these options, or a refusal."""
+    method = METHODS.get(str(name).lower())
+    if method is None:
+        raise unknown("method", name, METHODS)
+    for option in options:
+        if option not in method.options():
+            raise unknown(f"option for the method {method.name}:", option, method.options())
+    return method(**options)

@@ -1,0 +1,162 @@
+"""Counting categories: group the rows by a family's levels, then count all columns in a group."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.compiled import kernel, unpack
+from headwater.compiled.records import I32, I64, U8, I32Matrix, U8Matrix
+from headwater.memory import require_memory
+
+# Adding rows of indicators is vectorised, and beats plain counting up to about this many levels.
+_MOST_MEAN_INDICATORS = 12
+
+
+class Rows(NamedTuple):
+    """What all threads share."""
+
+    codes: I32Matrix
+    levels: I32
+    #: Where each column's counts start. Level 0 has none: it is what the others leave.
+    offsets: I32
+    #: A row of indicators per row of data, then one of zeros; empty if there are many levels.
+    indicators: U8Matrix
+
+
+class Counter(NamedTuple):
+    codes: I32Matrix
+    levels: I32
+    offsets: I32
+    indicators: U8Matrix
+    #: Rows sorted by the parents' levels, then by the child's.
+    sorted_rows: I32
+    #: Where each run of rows that agree on the whole family starts.
+    runs: I32
+    #: Whether a run is the last with its parents' levels.
+    closes: U8
+    counts: I32
+    labels: I64
+    by_child: I32
+    buckets: I32
+    seen: I64
+
+
+def share_rows(codes: I32Matrix) -> Rows:
+    size, rows = codes.shape
+    levels = (codes.max(axis=1) + 1).astype(np.int32)
+    offsets = np.concatenate([[0], np.cumsum(levels - 1)]).astype(np.int32)
+    indicators = np.zeros((0, 0), np.uint8)
+    if offsets[-1] <= _MOST_MEAN_INDICATORS * size:
+        width = -(-int(offsets[-1]) // 64) * 64 if offsets[-1] > 24 else int(offsets[-1])
+        require_memory(rows * width, "Counting these categories", "Use fewer rows or columns.")
+        indicators = np.zeros((rows + 1, width), np.uint8)
+        for column, offset in zip(codes, offsets.tolist(), strict=False):
+            present = np.flatnonzero(column)
+            indicators[present, column[present] + (offset - 1)] = 1
+    return Rows(codes, levels, offsets, indicators)
+
+
+def new_counter(shared: Rows) -> Counter:
+    rows = shared.codes.shape[1]
+    slots = 1 << max(10, (2 * rows).bit_length())
+    return Counter(
+        *shared,
+        sorted_rows=np.empty(rows, np.int32),
+        runs=np.empty(rows + 1, np.int32),
+        closes=np.empty(rows, np.uint8),
+        counts=np.empty(max(shared.offsets[-1], shared.indicators.shape[1]), np.int32),
+        labels=np.empty(rows, np.int64),
+        by_child=np.empty(rows, np.int32),
+        buckets=np.empty(slots + 1, np.int32),
+        seen=np.empty(slots, np.int64),
+    )
+
+
+@kernel
+def _renumber(labels: I64, seen: I64) -> None:
+    """Replace each label by its slot in a hash table, which brings the labels' range down."""
+    mask = len(seen) - 1
+    for slot in range(len(seen)):
+        seen[slot] = -1
+    for row in range(len(labels)):
+        slot = (labels[row] * -0x61C8864680B583EB >> 24) & mask
+        while seen[slot] != labels[row] and seen[slot] != -1:
+            slot = (slot + 1) & mask
+        seen[slot], labels[row] = labels[row], slot
+
+
+@kernel
+def _bucket_starts(buckets: I32, span: int) -> None:
+    start = 0
+    for label in range(span):
+        buckets[label], start = start, start + buckets[label]
+
+
+@kernel
+def group_rows(address: int, node: int, parents: I32) -> int:
+    """Sort the rows into runs that agree on the node and its parents; return how many."""
+    counter = unpack(address, Counter)
+    labels, buckets, child = counter.labels, counter.buckets, counter.codes[node]
+    rows, span = len(labels), 1
+    for row in range(rows):
+        labels[row] = 0
+    for parent in parents:
+        codes, levels = counter.codes[parent], counter.levels[parent]
+        for row in range(rows):
+            labels[row] = labels[row] * levels + codes[row]
+        span *= levels
+        if span > len(counter.seen):
+            _renumber(labels, counter.seen)
+            span = len(counter.seen)
+
+    for label in range(counter.levels[node]):
+        buckets[label] = 0
+    for row in range(rows):
+        buckets[np.uint32(child[row])] += 1
+    _bucket_starts(buckets, counter.levels[node])
+    for row in range(rows):
+        level = np.uint32(child[row])
+        counter.by_child[np.uint32(buckets[level])] = row
+        buckets[level] += 1
+    for label in range(span):
+        buckets[label] = 0
+    for row in range(rows):
+        buckets[np.uint64(labels[row])] += 1
+    _bucket_starts(buckets, span)
+    for row in counter.by_child:
+        group = np.uint64(labels[np.uint32(row)])
+        counter.sorted_rows[np.uint32(buckets[group])] = row
+        buckets[group] += 1
+
+    runs, counter.runs[0] = 0, 0
+    for place in range(rows):
+        this = np.uint32(counter.sorted_rows[place])
+        following = np.uint32(counter.sorted_rows[min(place + 1, rows - 1)])
+        closes = place == rows - 1 or labels[this] != labels[following]
+        if closes or child[this] != child[following]:
+            counter.closes[runs], counter.runs[runs + 1] = closes, place + 1
+            runs += 1
+    return runs
+
+
+@kernel
+def count_rows(address: int, start: int, end: int) -> None:
+    """Count the levels of every column in a stretch of the sorted rows."""
+    counter = unpack(address, Counter)
+    counts, rows, indicators = counter.counts, counter.sorted_rows, counter.indicators
+    for at in range(len(counts)):
+        counts[at] = 0
+    if len(indicators) == 0:
+        for column in range(len(counter.codes)):
+            codes, offset = counter.codes[column], counter.offsets[column] - 1
+            for place in range(start, end):
+                if codes[rows[place]]:
+                    counts[offset + codes[rows[place]]] += 1
+        return
+    for place in range(start, end, 4):
+        a = indicators[rows[place]]
+        b = indicators[rows[place + 1] if place + 1 < end else len(rows)]
+        c = indicators[rows[place + 2] if place + 2 < end else len(rows)]
+        d = indicators[rows[place + 3] if place + 3 < end else len(rows)]
+        for at in range(len(a)):
+            counts[at] += np.uint8(a[at] + b[at] + c[at] + d[at])

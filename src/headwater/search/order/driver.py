@@ -1,0 +1,121 @@
+"""The order search from start to finish: first descent, restarts and threads."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from headwater.compiled.records import I32
+from headwater.constraints import Constraints
+from headwater.control import Control
+from headwater.scores.interface import Score
+from headwater.search.order.memo import NO_STATE, TOLERANCE
+from headwater.search.order.walker import MEMO_BYTES, Position, SharedMemo, Walker
+
+Families = list[list[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A DAG as each variable's parents, with an order that it fits."""
+
+    order: I32
+    families: Families
+
+
+def search_orders(
+    score: Score,
+    constraints: Constraints,
+    control: Control,
+    *,
+    restarts: int,
+    seed: int,
+    start: Found | None = None,
+    memo_bytes: int = MEMO_BYTES,
+) -> Found:
+    """The cheapest DAG found by best reinsertion with iterated restarts.
+
+    The moves are those of BOSS (Andrews et al. 2023) and FLOP (Wienöbst et al. 2026). The result
+    depends on the seed, and not on the number of threads or on the memo's size.
+    """
+    rng = np.random.default_rng([seed, 0])
+    origin = start or Found(_random_order(constraints, rng), constraints.required_parents())
+    shared = SharedMemo(score.size, memo_bytes)
+    new_walker = partial(Walker, score, constraints, shared, control.stop)
+    walkers: list[Walker] = []
+
+    def first_descent(_: None) -> Position:
+        walkers.append(new_walker())
+        walkers[0].start(origin.order, origin.families)
+        seated = walkers[0].position()
+        return _descend(walkers[0], seated, rng)
+
+    control.stage("Ordering the variables")
+    [best] = control.map(first_descent, [None])
+    if restarts and not control.stopped:
+        threads = min(control.threads, restarts) if score.threadsafe else 1
+        walkers += [new_walker() for _ in range(threads - 1)]
+        best = _restart(walkers, best, control, restarts, seed)
+    # Only a search that was stopped at its very start leaves a variable without a state.
+    families = zip(best.states.tolist(), best.families(), origin.families, strict=True)
+    return Found(best.order, [given if s == NO_STATE else found for s, found, given in families])
+
+
+def _descend(walker: Walker, position: Position, rng: np.random.Generator) -> Position:
+    walker.go_to(position)
+    walker.descend(rng, everyone=True)
+    reached = walker.position()
+    return position if reached.cost > position.cost + TOLERANCE else reached
+
+
+def _restart(
+    walkers: list[Walker], best: Position, control: Control, restarts: int, seed: int
+) -> Position:
+    """Run the restarts as if one after another, each from the best position before it.
+
+    Threads run the next few at once, betting that none improves. When one does, the later ones
+    run again from the new best; that is quick, since their states are in the memo by then.
+    """
+
+    def run(job: tuple[Walker, Position, int]) -> Position:
+        walker, position, number = job
+        return walker.restart(position, np.random.default_rng([seed, number]))
+
+    control.stage("Restarting", restarts)
+    done = 0
+    while done < restarts and not control.stopped:
+        numbers = range(done + 1, restarts + 1)
+        jobs = [(walker, best, number) for walker, number in zip(walkers, numbers, strict=False)]
+        for found in control.map(run, jobs):
+            done += 1
+            control.advance()
+            if found.cost < best.cost - TOLERANCE:
+                best = found
+                break
+    return best
+
+
+def _random_order(constraints: Constraints, rng: np.random.Generator) -> I32:
+    """A random order among those that the tiers and required edges allow."""
+    size = len(constraints.tiers)
+    ranks = rng.permutation(size)
+    if not constraints.binds_order:
+        return np.argsort(ranks).astype(np.int32)
+    followers: dict[int, list[int]] = defaultdict(list)
+    waiting = [0] * (size + int(constraints.tiers.max()) + 1)
+    for earlier, later in constraints.precedences():
+        followers[earlier].append(later)
+        waiting[later] += 1
+    priority = ranks.tolist() + [-1] * (len(waiting) - size)
+    ready = sorted((priority[node], node) for node, count in enumerate(waiting) if not count)
+    order = []
+    while ready:
+        node = heapq.heappop(ready)[1]
+        order.append(node)
+        for later in followers[node]:
+            waiting[later] -= 1
+            if not waiting[later]:
+                heapq.heappush(ready, (priority[later], later))
+    return np.array([node for node in order if node < size], np.int32)
