@@ -1,0 +1,84 @@
+"""One function for each library, run inside that library's environment.
+
+An adapter puts the table in the form that the library takes, and returns two functions: the
+public call, which alone is timed, and one that turns its answer into (source, target, kind).
+"""
+
+import numpy as np
+
+from benchmarks.exchange import coded, labelled
+
+
+def _edges(frame, arrows, lines=False):
+    """Edges from Boolean matrices with row = cause. Two opposite arrows are one edge."""
+    kinds = {
+        "directed": arrows & ~arrows.T,
+        "bidirected": np.triu(arrows & arrows.T),
+        "undirected": np.triu(np.broadcast_to(lines, arrows.shape)),
+    }
+    names = list(frame.columns)
+    return [(names[i], names[j], kind) for kind, at in kinds.items() for i, j in np.argwhere(at)]
+
+
+def _standardised(frame):
+    values = coded(frame)
+    return np.ascontiguousarray((values - values.mean(axis=0)) / values.std(axis=0))
+
+
+def headwater(frame, **options):
+    from headwater import discover
+
+    return lambda: discover(frame, progress=False, **options).graph, lambda graph: graph.edges
+
+
+def empty(frame):
+    return list, list
+
+
+def flopsearch(frame, restarts):
+    from flopsearch import flop
+
+    values = _standardised(frame)
+    return lambda: flop(values, 2.0, restarts=restarts), lambda m: _edges(frame, m == 1, m == 2)
+
+
+def andrey(frame, method, numeric=None, mixed=None):
+    """`mixed` holds the options for a table with labels, if the method can use labels."""
+    import andrey
+
+    values, options = _standardised(frame), numeric or {}
+    if mixed and (labels := labelled(frame)):
+        places = [frame.columns.get_loc(name) for name in labels]
+        values, options = coded(frame), {**options, **mixed, "categorical": places}
+
+    def edges(output):
+        marks = output.structure.to_numpy()  # The mark at the row's node: 1 a tail, 2 a head.
+        return _edges(frame, marks.T == 2, (marks == 1) & (marks.T == 1))
+
+    return lambda: getattr(andrey, method)(values, **options), edges
+
+
+def pyagrum(frame, algorithm):
+    import pyagrum
+
+    def learn():
+        learner = pyagrum.BNLearner(frame)
+        learner.setNumberOfThreads(1)
+        getattr(learner, algorithm)()
+        return learner.learnDAG().arcs(), learner.nameFromId
+
+    return learn, lambda found: [(*map(found[1], arc), "directed") for arc in found[0]]
+
+
+def dagma(frame, **options):
+    import torch
+    from dagma.nonlinear import DagmaMLP, DagmaNonlinear
+
+    values = _standardised(frame)
+
+    def learn():
+        torch.manual_seed(0)
+        model = DagmaMLP(dims=[values.shape[1], 10, 1], bias=True)
+        return DagmaNonlinear(model).fit(values, lambda1=0.02, lambda2=0.005, **options)
+
+    return learn, lambda weights: _edges(frame, weights != 0)

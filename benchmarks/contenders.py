@@ -1,0 +1,43 @@
+"""Who runs, and with which settings."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A function of `adapters` with its options; `warm_up` overrides them for the warm-up."""
+
+    name: str
+    adapter: str
+    options: dict = field(default_factory=dict)
+    environment: str | None = "peers"
+    warm_up: dict = field(default_factory=dict)
+    one_thread: bool = True
+
+
+def headwater(name: str = "headwater", threads: int | None = 1, **options) -> Contender:
+    return Contender(name, "headwater", {"threads": threads, **options}, None, {}, threads == 1)
+
+
+def flopsearch(restarts: int) -> Contender:
+    return Contender("flopsearch", "flopsearch", {"restarts": restarts})
+
+
+def _andrey(name: str, method: str, numeric: dict, mixed: dict | None = None) -> Contender:
+    return Contender(name, "andrey", {"method": method, "numeric": numeric, "mixed": mixed})
+
+
+DEFAULT = headwater()
+EMPTY = Contender("empty-graph", "empty", environment=None)
+BOSS = _andrey(
+    "andrey-boss",
+    "boss",
+    {"lambda_value": 2.0, "seed": 0, "score_func": "local_score_BIC_from_cov"},
+    {"lambda_value": 1.0, "score_func": "local_score_cond_gauss"},
+)
+PC = _andrey("andrey-pc", "pc", {"alpha": 0.01}, {"indep_test": "degen_gauss"})
+LINGAM = _andrey("andrey-lingam", "direct_lingam", {})
+MIIC = Contender("pyagrum-miic", "pyagrum", {"algorithm": "useMIIC"})
+GREEDY = Contender("pyagrum-greedy", "pyagrum", {"algorithm": "useGreedyHillClimbing"})
+DAGMA = Contender("dagma", "dagma", {}, "dagma", warm_up={"T": 1, "max_iter": 10})
+GENERAL_PEERS = (flopsearch(20), BOSS, PC, LINGAM)
