@@ -1,7 +1,7 @@
 """What every method returns."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -82,7 +82,7 @@ class Result:
             scratch.write_text(text, encoding="utf-8", newline="")
 
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[Result], str]] = {
     ".csv": lambda result: edge_csv_text(result.edges),
     ".json": Result.to_json,
     ".txt": lambda result: f"{result}\n",

@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 Record = TypeVar("Record", bound=NamedTuple)
 
 U8 = Annotated[NDArray[np.uint8], np.uint8, 1]
-U16 = Annotated[NDArray[np.uint16], np.uint16, 1]
 I32 = Annotated[NDArray[np.int32], np.int32, 1]
 I64 = Annotated[NDArray[np.int64], np.int64, 1]
 F32 = Annotated[NDArray[np.float32], np.float32, 1]
 F64 = Annotated[NDArray[np.float64], np.float64, 1]
 U8Matrix = Annotated[NDArray[np.uint8], np.uint8, 2]
+I16Matrix = Annotated[NDArray[np.int16], np.int16, 2]
 I32Matrix = Annotated[NDArray[np.int32], np.int32, 2]
 F32Matrix = Annotated[NDArray[np.float32], np.float32, 2]
 F64Matrix = Annotated[NDArray[np.float64], np.float64, 2]

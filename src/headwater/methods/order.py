@@ -19,7 +19,7 @@ class Order(Method):
     summary = "Search over orders of the variables under one score; returns the CPDAG."
     assumes = "No hidden causes, no feedback, independent rows, and the score's model."
 
-    score: "str | ScoreFunction | None" = SCORE.field()
+    score: "str | ScoreFunction | None" = SCORE.field()  # noqa: RUF009
     penalty: float | None = PENALTY.field()
     restarts: int | None = RESTARTS.field()
     max_parents: int | None = MAX_PARENTS.field()

@@ -61,7 +61,7 @@ class Problem:
         graph = self._graph(arrows, set(oriented), unsupported)
 
         place = {(names[a], names[b]): at for at, (a, b) in enumerate(arrows)}
-        places = [place.get((a, b), place.get((b, a))) for a, b, _ in graph.edges]
+        places = [place[(a, b) if (a, b) in place else (b, a)] for a, b, _ in graph.edges]
         required = set(self.constraints.required)
         edges = graph.to_frame().assign(
             strength=explained.strength[places],

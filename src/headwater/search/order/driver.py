@@ -48,7 +48,10 @@ def search_orders(
 
     def first_descent(_: None) -> Position:
         walkers.append(new_walker())
-        walkers[0].start(origin.order, origin.families)
+        if start is None:
+            walkers[0].start_afresh(origin.order)
+        else:
+            walkers[0].start(start.order, start.families)
         seated = walkers[0].position()
         return _descend(walkers[0], seated, rng)
 

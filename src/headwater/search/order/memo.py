@@ -103,6 +103,12 @@ def additions_of(memo: Memo, state: int) -> I32:
     return memo.words[start + memo.words[state + _PARENTS] : start + memo.words[state + _MOVES]]
 
 
+@view
+def promises_of_additions(memo: Memo, state: int) -> F32:
+    start = state + _HEADER + memo.words[state + _MOVES]
+    return memo.promises[start + memo.words[state + _PARENTS] : start + memo.words[state + _MOVES]]
+
+
 @kernel
 def _find(memo: Memo, key: int) -> int:
     state = load_acquire(memo.buckets, key & (len(memo.buckets) - 1))

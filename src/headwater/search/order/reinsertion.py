@@ -20,11 +20,12 @@ from headwater.search.order.memo import (
     cost_of,
     intern,
     parents_of,
+    promises_of_additions,
     settle,
 )
 
 # Places in `Walk.counters`.
-CURSOR, IDLE, STEPS, SEED = range(4)
+CURSOR, IDLE, EVERYONE, STEPS, SEED = range(5)
 # Rows of a slide's log: the place passed, the state of the variable there, the mover's state.
 _PLACE, _OTHER, _OWN = range(3)
 # A slide ends once it has lost the cost of this many edges, plus one for each of the mover's
@@ -51,6 +52,7 @@ class Walk(NamedTuple):
     #: The change of cost after each logged stop, to the left and then to the right.
     changes: F64
     counters: I64
+    gained: F64
     #: The usual cost of an edge, the scale on which a slide is judged hopeless.
     edge_cost: float
 
@@ -181,13 +183,16 @@ def _reinsert(address: int, node: int) -> float:
 
 
 @entry
-def descend(address: int, everyone: bool) -> None:
-    """Reinsert everyone, or just the active variables, until a whole round gains nothing."""
+def descend(address: int, least_gain: float) -> None:
+    """Reinsert the active variables until a whole round gains nothing.
+
+    The idle ones are reinserted too, for as long as each round gains `least_gain`.
+    """
     walk = unpack(address, Walk)
     asker, counters, size = unpack(walk.asker, Asker), walk.counters, len(walk.order)
     while counters[IDLE] < size and not load_acquire(asker.stop, 0):
         node = counters[CURSOR]
-        if everyone or walk.active[node]:
+        if counters[EVERYONE] > 0 or walk.active[node]:
             change = _reinsert(address, node)
             if asker.halt[0] != RUNNING:
                 return
@@ -195,6 +200,10 @@ def descend(address: int, everyone: bool) -> None:
             counters[STEPS] += 1
             if change < -TOLERANCE:
                 counters[IDLE] = 0
+                walk.gained[0] -= change
+                if walk.gained[0] >= least_gain:
+                    walk.gained[0], counters[EVERYONE] = 0.0, size
+        counters[EVERYONE] -= 1
         counters[CURSOR], counters[IDLE] = (node + 1) % size, counters[IDLE] + 1
 
 
@@ -210,6 +219,32 @@ def displace(address: int, node: int, goal: int) -> None:
 
 
 @entry
+def follow_dependence(address: int) -> None:
+    """Reorder so that each variable is the one most tied to an earlier one, as in Prim's tree.
+
+    From a random order, a long chain breaks into pieces that no single move can join. Every
+    variable must be in the state of its required parents.
+    """
+    walk = unpack(address, Walk)
+    memo = unpack(unpack(walk.asker, Asker).memo, Memo)
+    order, size, ties = walk.order, len(walk.order), walk.changes
+    for node in range(size):
+        ties[node] = 0.0
+    for place in range(size):
+        chosen = place + 0
+        for later in range(place, size):
+            if ties[order[later]] > ties[order[chosen]]:
+                chosen = later
+        node = order[chosen]
+        if _reach(address, node, place, -1) == place:
+            _move(address, node, place, 0)
+        state = walk.states[order[place]]
+        proposed, promises = additions_of(memo, state), promises_of_additions(memo, state)
+        for i in range(len(proposed)):
+            ties[proposed[i]] = max(ties[proposed[i]], promises[i])
+
+
+@entry
 def adopt(address: int, states: I32) -> None:
     """Give every variable the state listed for it."""
     for node in range(len(states)):
@@ -218,7 +253,7 @@ def adopt(address: int, states: I32) -> None:
 
 @entry
 def seat(address: int, ends: I64, parents: I32, improve: bool) -> None:
-    """Give every variable its stretch of `parents` and, to `improve`, the best that they lead to."""
+    """Give each variable its stretch of `parents` or, to `improve`, the best that they lead to."""
     walk = unpack(address, Walk)
     query = unpack(unpack(walk.asker, Asker).query, Query)
     for node in range(len(walk.order)):

@@ -16,6 +16,7 @@ from headwater.search.order import memo as memos
 from headwater.search.order.memo import FAILED, FULL, RUNNING, TOLERANCE, Asker, Memo
 from headwater.search.order.reinsertion import (
     CURSOR,
+    EVERYONE,
     IDLE,
     SEED,
     STEPS,
@@ -23,10 +24,13 @@ from headwater.search.order.reinsertion import (
     adopt,
     descend,
     displace,
+    follow_dependence,
     seat,
 )
 
 MEMO_BYTES = 256 << 20
+# Per variable and round. In a wide table some variable always gains a trifle, round after round.
+_LEAST_GAIN = 0.1
 
 
 class SharedMemo:
@@ -61,7 +65,8 @@ class Walker:
     def __init__(self, score: Score, constraints: Constraints, shared: SharedMemo, stop: I64):
         self._score, self._constraints, self._shared, self._stop = score, constraints, shared, stop
         self._scorer = score.scorer()
-        self._halt, self._counters = np.zeros(1, np.int64), np.zeros(4, np.int64)
+        self._halt, self._counters = np.zeros(1, np.int64), np.zeros(5, np.int64)
+        self._gained = np.zeros(1)
         self._use(shared.current)
 
     def _use(self, memo: Packed[Memo]) -> None:
@@ -90,6 +95,7 @@ class Walker:
             log=np.zeros((6, size + 1), np.int32),
             changes=np.zeros(2 * size),
             counters=self._counters,
+            gained=self._gained,
             edge_cost=self._score.edge_cost,
         )
         self._packed = Packed(self._walk)
@@ -113,6 +119,13 @@ class Walker:
                 return
             self._use(self._shared.replace(self._memo, too_small))
             too_small = True
+
+    def start_afresh(self, order: I32) -> None:
+        """Take up an order that follows the dependences, with ties broken by the given one."""
+        required = self._constraints.required_parents()
+        self.start(order, required, improve=False)
+        follow_dependence(self._packed.address)
+        self.start(self._walk.order.copy(), required)
 
     def _run(self, step: Callable[..., None], *arguments: Any) -> None:
         """Run a kernel to its end. A full memo cuts it off between moves, where it can resume."""
@@ -144,10 +157,11 @@ class Walker:
         counters, seed = self._counters, rng.integers(2**62)
         counters[SEED], counters[CURSOR] = seed, seed % self._score.size
         counters[STEPS] = counters[IDLE] = 0
-        self._run(descend, everyone)
+        counters[EVERYONE], self._gained[0] = self._score.size * everyone, 0.0
+        self._run(descend, _LEAST_GAIN * self._score.size if everyone else math.inf)
 
     def restart(self, best: Position, rng: np.random.Generator) -> Position:
-        """Swap ln(variables) random pairs. After each swap descend, and go back if that is worse."""
+        """Swap ln(variables) random pairs. After each, descend, and go back if that is worse."""
         self.go_to(best)
         size = self._score.size
         for one, other in rng.integers(size, size=(max(2, round(math.log(size))), 2)).tolist():
