@@ -33,11 +33,13 @@ BOSS = _andrey(
     "andrey-boss",
     "boss",
     {"lambda_value": 2.0, "seed": 0, "score_func": "local_score_BIC_from_cov"},
-    {"lambda_value": 1.0, "score_func": "local_score_cond_gauss"},
+    {"score_func": "local_score_degen_gauss"},
 )
 PC = _andrey("andrey-pc", "pc", {"alpha": 0.01}, {"indep_test": "degen_gauss"})
 LINGAM = _andrey("andrey-lingam", "direct_lingam", {})
 MIIC = Contender("pyagrum-miic", "pyagrum", {"algorithm": "useMIIC"})
 GREEDY = Contender("pyagrum-greedy", "pyagrum", {"algorithm": "useGreedyHillClimbing"})
-DAGMA = Contender("dagma", "dagma", {}, "dagma", warm_up={"T": 1, "max_iter": 10})
+# Its default steps can take half an hour at 20 variables, so it takes fewer and longer ones.
+_STEPS = {"warm_iter": 2500, "max_iter": 4000, "lr": 0.002}
+DAGMA = Contender("dagma", "dagma", _STEPS, "dagma", warm_up={"T": 1, "max_iter": 10})
 GENERAL_PEERS = (flopsearch(20), BOSS, PC, LINGAM)

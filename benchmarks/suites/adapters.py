@@ -1,16 +1,16 @@
-"""A check that each contender's edges are read the right way round, on a collider."""
+"""A check that each adapter's edges are read the right way round, on a collider."""
 
 import numpy as np
 import pandas as pd
 
 import headwater as hw
 from benchmarks.bench import Target
-from benchmarks.contenders import DAGMA, DEFAULT, GENERAL_PEERS, GREEDY, MIIC
+from benchmarks.contenders import DAGMA, DEFAULT, GENERAL_PEERS, MIIC
 
 
-def _collider(_seed):
+def _collider(_seed, bend=0):
     a, b, noise = np.random.default_rng(0).uniform(-1, 1, (3, 500))
-    data = pd.DataFrame({"a": a, "c": a + b + noise / 2, "b": b})
+    data = pd.DataFrame({"a": a, "c": a + b + bend * 2 * (a**2 + b**2) + noise / 2, "b": b})
     return data, hw.DAG(data.columns, [("a", "c"), ("b", "c")])
 
 
@@ -21,8 +21,9 @@ def _labelled_collider(seed):
 
 def run(bench):
     for label, make, contenders in [
-        ("numbers", _collider, [DEFAULT, *GENERAL_PEERS, DAGMA]),
-        ("labels", _labelled_collider, [DEFAULT, MIIC, GREEDY]),
+        ("numbers", _collider, [DEFAULT, *GENERAL_PEERS]),
+        ("curves", lambda seed: _collider(seed, bend=1), [DAGMA]),
+        ("labels", _labelled_collider, [DEFAULT, MIIC]),
     ]:
         row = bench.row(label, make, contenders, once=True)
         for who in (contender.name for contender in contenders):

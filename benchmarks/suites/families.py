@@ -20,7 +20,7 @@ def _errors(bench, variables, rows, specialist=False):
 
 def run(bench):
     narrow, wide = bench.size((20, 100), (6, 10))
-    # dagma takes minutes whatever the size, so a quick run leaves it to the `adapters` suite.
+    # dagma is slow at any size, so a quick run leaves it to the `adapters` suite.
     ours, best = _errors(bench, narrow, 1000, specialist=not bench.quick)
     yield Target(f"{narrow} variables: errors in sum", sum(ours.values()), "≤", 9)
     for name in ours:
