@@ -74,7 +74,7 @@ def dagma(frame, **options):
     import torch
     from dagma.nonlinear import DagmaMLP, DagmaNonlinear
 
-    values = _standardised(frame)
+    values = coded(frame).copy()  # It leans on the variances, so it keeps them.
 
     def learn():
         torch.manual_seed(0)

@@ -8,9 +8,9 @@ from benchmarks.bench import Target
 from benchmarks.contenders import DAGMA, DEFAULT, GENERAL_PEERS, MIIC
 
 
-def _collider(_seed, bend=0):
-    a, b, noise = np.random.default_rng(0).uniform(-1, 1, (3, 500))
-    data = pd.DataFrame({"a": a, "c": a + b + bend * 2 * (a**2 + b**2) + noise / 2, "b": b})
+def _collider(_seed):
+    a, b, noise = np.random.default_rng(0).uniform(-2, 2, (3, 500))
+    data = pd.DataFrame({"a": a, "c": a + b + noise / 2, "b": b})
     return data, hw.DAG(data.columns, [("a", "c"), ("b", "c")])
 
 
@@ -21,8 +21,7 @@ def _labelled_collider(seed):
 
 def run(bench):
     for label, make, contenders in [
-        ("numbers", _collider, [DEFAULT, *GENERAL_PEERS]),
-        ("curves", lambda seed: _collider(seed, bend=1), [DAGMA]),
+        ("numbers", _collider, [DEFAULT, *GENERAL_PEERS, DAGMA]),
         ("labels", _labelled_collider, [DEFAULT, MIIC]),
     ]:
         row = bench.row(label, make, contenders, once=True)
