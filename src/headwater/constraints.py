@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.compiled.records import I32, U8Matrix
-from headwater.graph.pattern import Pair
+from headwater.graph.pattern import Pair, Pattern
+from headwater.graph.traversal import causes_first
 
 FORBIDDEN, ALLOWED, REQUIRED = range(3)
 NO_TIER = -1
@@ -29,6 +30,29 @@ class Constraints:
 
     def allows(self, parent: int, child: int) -> bool:
         return bool(self.links[child % len(self.links), parent] != FORBIDDEN)
+
+    def implied_arrows(self, arrows: list[Pair], fixed: list[Pair]) -> list[Pair]:
+        """A DAG's open arrows whose reverse would lead, through untiered variables, back a tier."""
+        if self.tiers.max() < 1 or self.tiers.min() != NO_TIER:
+            return []
+        pattern, implied = Pattern(len(self.tiers), arrows).completed(), []
+        for tail, head in fixed:
+            pattern.orient(tail, head)
+        pattern.apply_meek_rules()
+        for tail, head in arrows:
+            if head in pattern.neighbours[tail]:
+                reversed_ = pattern.copy()
+                reversed_.orient(head, tail)
+                reversed_.apply_meek_rules()
+                if self._leads_back(reversed_):
+                    implied.append((tail, head))
+        return implied + self.implied_arrows(arrows, fixed + implied) if implied else []
+
+    def _leads_back(self, pattern: Pattern) -> bool:
+        latest = self.tiers.tolist()
+        for node in causes_first(pattern.parents, pattern.children):
+            latest[node] = max([latest[node], *(latest[other] for other in pattern.parents[node])])
+        return bool(((self.tiers != NO_TIER) & (self.tiers < latest)).any())
 
     def required_parents(self) -> list[list[int]]:
         parents: list[list[int]] = [[] for _ in self.tiers]

@@ -84,6 +84,7 @@ class Supervisor(Control):
         executor: Executor | None = None,
     ) -> list[Outcome]:
         """The outcomes, in order. Once stopped, those that another executor owes are left out."""
+        self._poll()
         futures: list[Future[Outcome]] = [
             (executor or self.pool).submit(function, item) for item in items
         ]

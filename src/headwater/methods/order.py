@@ -26,6 +26,7 @@ class Order(Method):
 
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
         from headwater.scores.choice import build_score, default_score
+        from headwater.search.exact import search_exactly
         from headwater.search.order import search_orders
         from headwater.search.problem import Problem
 
@@ -36,5 +37,7 @@ class Order(Method):
         found = search_orders(
             score, problem.constraints, control, restarts=restarts, seed=self.seed
         )
+        if score.size <= 8 and restarts and not control.stopped:
+            found = search_exactly(score, problem.constraints)
         settings = replace(self, score=chosen, restarts=restarts).settings()
         return problem.result(score, found.families, self.name, settings)

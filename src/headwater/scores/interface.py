@@ -119,6 +119,9 @@ class Score(ABC):
             self.raise_failure()
         return found
 
+    def costs(self, families: Sequence[tuple[int, Sequence[int]]]) -> Floats:
+        return self.explain(families).costs
+
     def cost(self, node: int, parents: Sequence[int]) -> float:
         """The cost of one family."""
         return float(self.explain([(node, sorted(parents))]).costs[0])

@@ -105,6 +105,7 @@ class Problem:
         knows = len(self.constraints.links) > 1
         fixed = [(a, b) for a, b in shown if (a, b) in oriented or (knows and not allows(b, a))]
         dag = DAG(nodes, [(names[a], names[b]) for a, b in shown])
+        fixed += self.constraints.implied_arrows(shown, fixed)
         graph = dag.equivalence_class([(names[a], names[b]) for a, b in fixed])
         if not unsupported:
             return graph
