@@ -15,6 +15,7 @@ from headwater.knowledge_files import read_knowledge
 from headwater.methods.registry import configure
 from headwater.result import Result
 from headwater.table import load_table, read_frame
+from headwater.table.interventions import split_off, with_interventions
 
 
 def discover(
@@ -25,6 +26,8 @@ def discover(
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
     types: Mapping[Any, str] | None = None,
+    interventions: str | None = None,
+    context: Iterable[object] | None = None,
     progress: bool | None = None,
     cancel: threading.Event | None = None,
     **options: Any,
@@ -43,12 +46,16 @@ def discover(
         The columns to use, or to leave out.
     types
         Column types by name, in place of the inferred ones.
+    interventions
+        A column whose cells name the variables that were set in that row, or are empty.
+    context
+        Columns, such as a site or a batch, that may cause the others but that no other causes.
     progress
         Whether to show progress on standard error; by default, on a terminal.
     cancel
         Once this event is set, the search stops and returns the best graph so far.
     **options
-        The method's options, such as `seed`, `threads`, `time_limit`, `penalty` and `restarts`.
+        The method's options, such as `confidence`, `target`, `seed`, `threads` and `time_limit`.
 
     Examples
     --------
@@ -63,7 +70,14 @@ def discover(
     inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
     known = _as_knowledge(knowledge)
     frame = read_frame(data)
-    table = load_table(frame, columns=columns, exclude=exclude, types=types)
+    if context is not None:
+        known = replace(known, context=(*known.context, *Knowledge(context=context).context))
+    if interventions is None:
+        table = load_table(frame, columns=columns, exclude=exclude, types=types)
+    else:
+        rest, settings = split_off(frame, interventions)
+        table = load_table(rest, columns=columns, exclude=exclude, types=types)
+        table = with_interventions(table, settings, list(rest.columns))
     notes = list(table.notes)
     if known:
         known.check_names([*frame.columns, *table.set_aside])

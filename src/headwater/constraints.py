@@ -1,10 +1,14 @@
 """Knowledge as a search takes it: by column position, in arrays."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from headwater.arrays import Bools
 from headwater.compiled.records import I32, U8Matrix
+from headwater.errors import HeadwaterError
 from headwater.graph.pattern import Pair, Pattern
 from headwater.graph.traversal import causes_first
 
@@ -31,25 +35,36 @@ class Constraints:
     def allows(self, parent: int, child: int) -> bool:
         return bool(self.links[child % len(self.links), parent] != FORBIDDEN)
 
-    def implied_arrows(self, arrows: list[Pair], fixed: list[Pair]) -> list[Pair]:
-        """A DAG's open arrows whose reverse would lead, through untiered variables, back a tier."""
-        if self.tiers.max() < 1 or self.tiers.min() != NO_TIER:
-            return []
-        pattern, implied = Pattern(len(self.tiers), arrows).completed(), []
-        for tail, head in fixed:
-            pattern.orient(tail, head)
-        pattern.apply_meek_rules()
-        for tail, head in arrows:
-            if head in pattern.neighbours[tail]:
-                reversed_ = pattern.copy()
-                reversed_.orient(head, tail)
-                reversed_.apply_meek_rules()
-                if self._leads_back(reversed_):
-                    implied.append((tail, head))
-        return implied + self.implied_arrows(arrows, fixed + implied) if implied else []
+    def equivalence_class(
+        self, arrows: list[Pair], oriented: Iterable[Pair] = ()
+    ) -> tuple[Pattern, bool]:
+        """What the DAGs share that are equivalent to this one, allowed, and keep `oriented`.
 
-    def _leads_back(self, pattern: Pattern) -> bool:
-        latest = self.tiers.tolist()
+        Also whether that is more than all the equivalent DAGs share.
+        """
+        pattern = Pattern(len(self.tiers), arrows).completed()
+        still_open = [(a, b) for a, b in arrows if b in pattern.neighbours[a]]
+        fixed = [*oriented, *((a, b) for a, b in still_open if not self.allows(b, a))]
+        # Through an untiered variable, a path could lead back a tier though no edge does.
+        has_detours = self.tiers.max() > 0 and self.tiers.min() == NO_TIER
+        while True:
+            for tail, head in fixed:
+                if head in pattern.neighbours[tail]:
+                    pattern.orient(tail, head)
+            if fixed:
+                pattern.apply_meek_rules()
+            fixed = [
+                (a, b)
+                for a, b in still_open
+                if has_detours and b in pattern.neighbours[a] and self._leads_back(pattern, b, a)
+            ]
+            if not fixed:
+                return pattern, len(pattern.lines()) < len(still_open)
+
+    def _leads_back(self, pattern: Pattern, tail: int, head: int) -> bool:
+        pattern, latest = pattern.copy(), self.tiers.tolist()
+        pattern.orient(tail, head)
+        pattern.apply_meek_rules()
         for node in causes_first(pattern.parents, pattern.children):
             latest[node] = max([latest[node], *(latest[other] for other in pattern.parents[node])])
         return bool(((self.tiers != NO_TIER) & (self.tiers < latest)).any())
@@ -59,6 +74,23 @@ class Constraints:
         for parent, child in sorted(self.required):
             parents[child].append(parent)
         return parents
+
+    def without_causes_of(self, roots: Bools) -> "Constraints":
+        """These constraints, with no edge into the marked variables unless it is required."""
+        if not roots.any():
+            return self
+        links = np.broadcast_to(self.links, (len(roots), len(roots))).copy()
+        links[roots[:, None] & (links != REQUIRED)] = FORBIDDEN
+        return replace(self, links=links)
+
+    def check_room(self, max_parents: int, names: Sequence[str]) -> None:
+        """Refuse required edges that a limit on parents leaves no room for."""
+        for node, count in Counter(child for _, child in self.required).items():
+            if count > max_parents:
+                raise HeadwaterError(
+                    f"{names[node]!r} has {count} required parents, but max_parents and the data "
+                    f"allow {max_parents}. Require fewer."
+                )
 
     def precedences(self) -> list[Pair]:
         """Pairs that every order keeps. Number size + t stands for the end of tier t."""

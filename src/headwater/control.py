@@ -8,12 +8,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from headwater import blas
 from headwater.compiled import on_compile
 from headwater.progress import ProgressBar
 
@@ -60,7 +59,7 @@ class Supervisor(Control):
     ) -> None:
         super().__init__()
         self.threads, self._time_limit, self._cancel, self._bar = threads, time_limit, cancel, bar
-        self.pool = ThreadPoolExecutor(threads, thread_name_prefix="headwater")
+        self.pool = ThreadPoolExecutor(threads, "headwater", blas.allow_threads, (threads,))
         self._deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
         self._pauses, self._last_pause, self._clock_lock = 0, 0.0, threading.Lock()
         self._announced = False
@@ -121,11 +120,6 @@ class Supervisor(Control):
             self._pauses = max(0, self._pauses + (1 if paused else -1))
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController()
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -142,8 +136,7 @@ def supervise(
         bar = stack.enter_context(ProgressBar(progress))
         control = Supervisor(threads or _cores(), time_limit, cancel or threading.Event(), bar)
         stack.enter_context(on_compile(control.announce_compiling, control.pause_clock))
-        if threads:
-            stack.enter_context(_blas().limit(limits=min(threads, _cores())))
+        stack.enter_context(blas.single_threaded())
         try:
             yield control
         except BaseException:

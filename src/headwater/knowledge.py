@@ -30,6 +30,8 @@ class Knowledge:
         Edges that are not in the graph. The opposite direction stays possible.
     no_edge : list of (name, name)
         Pairs with no edge in either direction.
+    context : list of names
+        Variables, such as a site or a batch, that none but other context variables can cause.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Knowledge:
     required: Pairs
     forbidden: Pairs
     no_edge: Pairs
+    context: tuple[str, ...]
 
     def __init__(
         self,
@@ -48,12 +51,14 @@ class Knowledge:
         required: Iterable[Sequence[object]] = (),
         forbidden: Iterable[Sequence[object]] = (),
         no_edge: Iterable[Sequence[object]] = (),
+        context: Iterable[object] = (),
     ) -> None:
         named = tuple(tuple(dict.fromkeys(_names(tier))) for tier in _items("tiers", tiers))
         object.__setattr__(self, "tiers", named)
         object.__setattr__(self, "required", _pairs("required", required))
         object.__setattr__(self, "forbidden", _pairs("forbidden", forbidden))
         object.__setattr__(self, "no_edge", _pairs("no_edge", no_edge))
+        object.__setattr__(self, "context", tuple(dict.fromkeys(_names(context))))
         self._refuse_contradictions()
 
     def __bool__(self) -> bool:
@@ -62,7 +67,7 @@ class Knowledge:
     @property
     def names(self) -> tuple[str, ...]:
         """Every variable that is mentioned."""
-        groups = (*self.tiers, *self.required, *self.forbidden, *self.no_edge)
+        groups = (*self.tiers, *self.required, *self.forbidden, *self.no_edge, self.context)
         return tuple(dict.fromkeys(name for group in groups for name in group))
 
     def _banned(self) -> set[tuple[str, str]]:
@@ -76,6 +81,12 @@ class Knowledge:
             raise HeadwaterError(
                 f"The edge {' -> '.join(clashes[0])} is both required and forbidden. Keep one."
             )
+        for cause, effect in self.required:
+            if effect in self.context and cause not in self.context:
+                raise HeadwaterError(
+                    f"The edge {cause} -> {effect} is required, but {effect!r} is context, which "
+                    "has no causes. Keep one of the two."
+                )
         if cycle := find_cycle(self.required):
             raise HeadwaterError(
                 f"The required edges form a cycle: {' -> '.join(cycle)}. Remove one of them."
@@ -100,6 +111,8 @@ class Knowledge:
 
     def constraints(self, names: Sequence[str]) -> "Constraints":
         """This knowledge by position in `names`. What it says of other variables is dropped."""
+        import numpy as np
+
         from headwater.constraints import FORBIDDEN, REQUIRED, Constraints
 
         free = Constraints.none(len(names))
@@ -114,6 +127,8 @@ class Knowledge:
         for level, tier in enumerate(self.tiers):
             tiers[[place[name] for name in tier if name in place]] = level
         links[(tiers[:, None] >= 0) & (tiers[:, None] < tiers)] = FORBIDDEN
+        is_context = np.isin(names, self.context)
+        links[is_context[:, None] & ~is_context] = FORBIDDEN
         for parent, child in placed(self._banned()):
             links[child, parent] = FORBIDDEN
         required = tuple(sorted(placed(self.required)))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from headwater.errors import unknown
 from headwater.files import PathLike, atomic_write, check_output
-from headwater.graph import Graph
+from headwater.graph import PDAG, Graph
 from headwater.graph.formats.edge_csv import edge_csv_text
 
 FORMAT_VERSION = 1
@@ -26,9 +26,12 @@ class Result:
         Immutable, with the data's names.
     edges : pandas.DataFrame
         A row per edge: source, target, kind, strength (0 to 1), sign (1, -1, or 0 for neither)
-        and imposed (required by the knowledge).
+        and imposed (required by the knowledge). With ``confidence=True``, also confidence (the
+        chance that the two are joined) and direction_confidence (that source causes target).
+    near_misses : pandas.DataFrame or None
+        With ``confidence=True``: the same two chances for pairs that nearly got an edge.
     variables : pandas.DataFrame
-        A row per variable, indexed by name, with its type.
+        A row per variable, indexed by name, with its type and the mechanism chosen for it.
     notes : list of str
         What was set aside, assumed or cut short.
     method, options
@@ -42,6 +45,7 @@ class Result:
     graph: Graph
     edges: pd.DataFrame
     variables: pd.DataFrame
+    near_misses: pd.DataFrame | None = None
     rows: int
     method: str
     options: Mapping[str, Any]
@@ -52,10 +56,36 @@ class Result:
     inputs: tuple[Path, ...] = ()
 
     def __str__(self) -> str:
-        return str(self.graph)
+        lines = str(self.graph).splitlines()
+        if "confidence" not in self.edges:
+            return "\n".join(lines)
+        width = max(map(len, lines[1 : len(self.edges) + 1]), default=0)
+        chances = zip(self.edges["confidence"], self.edges["direction_confidence"], strict=True)
+        for place, (edge, arrow) in enumerate(chances, start=1):
+            lines[place] = f"{lines[place]:{width}}  confidence {edge:.2f}, this way {arrow:.2f}"
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {repr(self.graph)[1:-1]}>"
+
+    def around(self, target: str) -> "Result":
+        """The part of the result that touches one variable."""
+
+        def touching(edges: pd.DataFrame) -> pd.DataFrame:
+            kept = edges[(edges["source"] == target) | (edges["target"] == target)]
+            return kept.reset_index(drop=True)
+
+        near = {target, *self.graph.adjacent(target)}
+        nodes = [node for node in self.graph.nodes if node in near]
+        edges = [edge for edge in self.graph.edges if target in edge[:2]]
+        return replace(
+            self,
+            graph=(PDAG if isinstance(self.graph, PDAG) else Graph)(nodes, edges),
+            edges=touching(self.edges),
+            near_misses=None if self.near_misses is None else touching(self.near_misses),
+            variables=self.variables.loc[nodes],
+            cost=None,
+        )
 
     def to_json(self) -> str:
         """The whole result as JSON text."""
@@ -69,6 +99,9 @@ class Result:
             "nodes": list(self.graph.nodes),
             "variables": self.variables.reset_index().to_dict("records"),
             "edges": self.edges.to_dict("records"),
+            "near_misses": None
+            if self.near_misses is None
+            else self.near_misses.to_dict("records"),
             "cost": self.cost,
             "cut_short": self.cut_short,
             "notes": self.notes,

@@ -8,7 +8,7 @@ import pytest
 
 import headwater as hw
 from headwater.scores.categorical import CategoricalScore
-from headwater.scores.choice import build_score
+from headwater.scores.choice import Recipe
 from headwater.scores.interface import MOVES, NODE, PARENTS, SURVEY, TASK
 from headwater.scores.penalty import Penalty
 from headwater.table import load_table
@@ -69,12 +69,12 @@ def assert_agrees(score, twin):
 def test_gaussian_costs_and_proposals(rows, penalty):
     frame = twins.linear_table(rows, 12, rows)
     twin = partial(twins.gaussian_cost, frame.to_numpy(), penalty=penalty)
-    assert assert_agrees(build_score(load_table(frame), "gaussian", penalty), twin) > 0
+    assert assert_agrees(Recipe("gaussian", penalty).build(load_table(frame)), twin) > 0
 
 
 def test_gaussian_strength_and_sign_are_the_partial_correlation():
     frame = twins.linear_table(1, 9)
-    values, score = frame.to_numpy(), build_score(load_table(frame), "gaussian", 1)
+    values, score = frame.to_numpy(), Recipe("gaussian", 1).build(load_table(frame))
     for node, parents in families(9):
         expected = []
         for parent in parents:

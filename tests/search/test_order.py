@@ -9,7 +9,7 @@ import pytest
 import headwater as hw
 from headwater.constraints import Constraints
 from headwater.control import supervise
-from headwater.scores.choice import build_score
+from headwater.scores.choice import Recipe
 from headwater.search.order import search_orders
 from headwater.table import load_table
 from tests import twins
@@ -140,7 +140,7 @@ def test_threads_and_arrangement_do_not_change_the_result(hard):
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("memo_bytes", [256, 1 << 16])
 def test_a_tiny_memo_does_not_change_the_result(hard, memo_bytes, threads):
-    score = build_score(load_table(hard), "gaussian", None)
+    score = Recipe("gaussian", None).build(load_table(hard))
 
     def search(threads, **options):
         with supervise(threads) as control:

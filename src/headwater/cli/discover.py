@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,9 +26,12 @@ def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[option.kind | None, typer.Option(help=option.help)],
+            annotation=Annotated[
+                option.kind | None, typer.Option(f"--{name.replace('_', '-')}", help=option.help)
+            ],
         )
         for name, option in all_options().items()
+        if option.kind is not Executor
     ]
     parameters = [*list(signature.parameters.values())[:-1], *flags]
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
@@ -48,6 +52,14 @@ def discover(
     ] = None,
     types: Annotated[
         list[str] | None, typer.Option(metavar="NAME=TYPE", help="A column's type; repeatable.")
+    ] = None,
+    interventions: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The column that names each row's set variables."),
+    ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A column that has no causes; repeatable."),
     ] = None,
     output: Annotated[
         list[Path] | None,
@@ -72,6 +84,8 @@ def discover(
             columns=columns or None,
             exclude=exclude or None,
             types=_parse_types(types or []),
+            interventions=interventions,
+            context=context or None,
             cancel=cancel,
             **given,
         )

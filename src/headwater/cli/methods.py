@@ -18,5 +18,9 @@ def methods(
             options = ", ".join(f"`{option}`" for option in method.options())
             print(f"| `{name}` | {method.summary} | {method.assumes} | {options} |")
         else:
-            flags = " ".join(f"--{option.replace('_', '-')}" for option in method.options())
+            flags = " ".join(
+                f"--{option.replace('_', '-')}"
+                for option in method.options()
+                if option != "executor"
+            )
             print(f"{name}\n  {method.summary}\n  Assumes: {method.assumes}\n  Options: {flags}")

@@ -16,6 +16,8 @@ import numba
 import platformdirs
 from numba.core import event
 
+from headwater.compiled.deferred import DeferringCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; infinities and NaN keep their meaning.
@@ -57,7 +59,9 @@ def _own_cache() -> Iterator[bool]:
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(
+        no_cpython_wrapper=True, no_cfunc_wrapper=True, pipeline_class=DeferringCompiler, **_OPTIONS
+    )(function)
     resolve = dispatcher.get_call_template
 
     # Numba would compile a copy for each width of integer and for each literal argument.

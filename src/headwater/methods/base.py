@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -29,6 +30,11 @@ class Option:
 
     def checked(self, name: str, value: Any) -> object:
         """The value as a plain Python one, or a refusal."""
+        if self.kind is bool or self.kind is Executor:
+            if isinstance(value, self.kind):
+                return value
+            wanted = "True or False" if self.kind is bool else "a concurrent.futures.Executor"
+            raise HeadwaterError(f"The option {name} is {value!r}. Give {wanted}.")
         if self.kind is str:
             if isinstance(value, str) or callable(value):
                 return value
@@ -46,7 +52,9 @@ class Option:
 SEED = Option(int, "Seed of the random choices; the same seed gives the same result.", least=0)
 THREADS = Option(int, "Threads to use; all cores by default. No result depends on it.", 1, 1024)
 TIME_LIMIT = Option(float, "Seconds after which the best graph so far is returned.", least=0.001)
-SCORE = Option(str, "gaussian, bdeu or categorical; by default chosen from the column types.")
+SCORE = Option(
+    str, "flexible, gaussian, bdeu, dirichlet or categorical; by default, by the columns."
+)
 PENALTY = Option(
     float,
     "Cost of a parameter, times ln(rows); 1 is the plain BIC. The default grows with the width.",
@@ -54,6 +62,9 @@ PENALTY = Option(
 )
 RESTARTS = Option(int, "Perturbed restarts of the search; the default grows with the width.", 0)
 MAX_PARENTS = Option(int, "The most direct causes that a variable may have.", least=0)
+CONFIDENCE = Option(bool, "Add each edge's chance of being there, and of pointing that way.")
+EXECUTOR = Option(Executor, "Where the searches for confidence run, in place of the threads.")
+TARGET = Option(str, "Find only this column's direct causes and effects.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +94,7 @@ class Method(ABC):
 
     def settings(self) -> dict[str, Any]:
         """The options' values, with a function given by its name."""
-        values = {name: getattr(self, name) for name in self.options()}
+        values = {name: getattr(self, name) for name in self.options() if name != "executor"}
         return {
             name: getattr(value, "__name__", "function") if callable(value) else value
             for name, value in values.items()

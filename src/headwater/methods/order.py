@@ -1,9 +1,11 @@
 """The order search under one score."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from headwater.methods.base import MAX_PARENTS, PENALTY, RESTARTS, SCORE, Method
+from headwater.errors import HeadwaterError
+from headwater.methods import base
 
 if TYPE_CHECKING:
     from headwater.control import Control
@@ -14,30 +16,55 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order(Method):
+class Order(base.Method):
     name = "order"
     summary = "Search over orders of the variables under one score; returns the CPDAG."
     assumes = "No hidden causes, no feedback, independent rows, and the score's model."
 
-    score: "str | ScoreFunction | None" = SCORE.field()  # noqa: RUF009
-    penalty: float | None = PENALTY.field()
-    restarts: int | None = RESTARTS.field()
-    max_parents: int | None = MAX_PARENTS.field()
+    score: "str | ScoreFunction | None" = base.SCORE.field()  # noqa: RUF009
+    penalty: float | None = base.PENALTY.field()
+    restarts: int | None = base.RESTARTS.field()
+    max_parents: int | None = base.MAX_PARENTS.field()
+    target: str | None = base.TARGET.field()
+    confidence: bool = base.CONFIDENCE.field(False)
+    executor: Executor | None = base.EXECUTOR.field()  # noqa: RUF009
+
+    def default_score(self, table: "Table", control: "Control") -> str:
+        from headwater.scores.choice import classic_score
+
+        return classic_score(table)
 
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
-        from headwater.scores.choice import build_score, default_score
-        from headwater.search.exact import search_exactly
-        from headwater.search.order import search_orders
+        from headwater.scores.choice import Recipe
+        from headwater.search.confidence import gather_votes
+        from headwater.search.learning import Learner, default_restarts
+        from headwater.search.neighbourhood import neighbourhood
         from headwater.search.problem import Problem
+        from headwater.table.gaps import note_on_gaps
+        from headwater.table.outliers import without_wild_cells
+
+        if callable(self.score) and (self.confidence or table.intervened is not None):
+            raise HeadwaterError(
+                "Confidence and interventions score parts of the rows, which a score function "
+                "cannot. Use a named score."
+            )
+        width = len(table.columns)
+        if self.target is not None:
+            table = neighbourhood(table, str(self.target), knowledge.required)
+        score = self.score or self.default_score(table, control)
+        recipe = Recipe(score, self.penalty, self.max_parents, width)
+        notes = note_on_gaps(table) if recipe.reads_table else []
+        if recipe.is_flexible:
+            table, on_wild_cells = without_wild_cells(table)
+            notes += on_wild_cells
 
         problem = Problem.of(table, knowledge)
-        chosen = self.score or default_score(table)
-        restarts = max(50, len(table.columns) // 5) if self.restarts is None else self.restarts
-        score = problem.limit(build_score(problem.table, chosen, self.penalty), self.max_parents)
-        found = search_orders(
-            score, problem.constraints, control, restarts=restarts, seed=self.seed
-        )
-        if score.size <= 8 and restarts and not control.stopped:
-            found = search_exactly(score, problem.constraints)
-        settings = replace(self, score=chosen, restarts=restarts).settings()
-        return problem.result(score, found.families, self.name, settings)
+        restarts = default_restarts(recipe, table) if self.restarts is None else self.restarts
+        learner = Learner(recipe, problem.constraints, restarts, self.seed)
+        learned, votes = learner.learn(problem.table, control), None
+        if self.confidence:
+            votes = gather_votes(learner, problem.table, learned, control, self.executor)
+        settings = replace(self, score=score, restarts=restarts).settings()
+        result = problem.result(learned, votes, self.name, settings)
+        result = replace(result, notes=notes + result.notes)
+        return result if self.target is None else result.around(str(self.target))

@@ -1,4 +1,4 @@
-"""Scores for categories, from tables of counts: the BIC, and BDeu (Heckerman et al. 1995)."""
+"""Scores for categories, from tables of counts."""
 
 import math
 from typing import NamedTuple
@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.compiled import Packed, callback, kernel, unpack
-from headwater.compiled.records import F64, I32, I64, I32Matrix
+from headwater.compiled.elementary import log, log_gamma
+from headwater.compiled.records import F64, I32, F64Matrix, I32Matrix
 from headwater.scores.counting import Counter, count_rows, group_rows, new_counter, share_rows
+from headwater.scores.forms import DISCRETE, TABULAR
 from headwater.scores.interface import (
     EXPLAIN,
+    FORM,
     MOVES,
     NODE,
     PARENTS,
+    SURVEY,
     TASK,
     Query,
     Score,
@@ -21,114 +25,138 @@ from headwater.scores.interface import (
 )
 from headwater.scores.penalty import Penalty
 
-_REMEMBERED_TERMS = 1 << 16
 # Past this many cells a table's size no longer fits an integer, and no data could fill it.
 _MOST_CELLS = 2.0**40
+
+#: Kinds of table: plain frequencies (the BIC); BDeu's uniform prior (Heckerman et al. 1995); or
+#: the better of that and a prior centred on the child's own frequencies, which sees weak effects.
+LIKELIHOOD, UNIFORM, CENTRED = range(3)
+# In rows: the uniform prior's weight in the whole table, then the centred one's in each line.
+_WEIGHTS = (1.0, 1.0, 6.0)
 
 
 class _Data(NamedTuple):
     counter: int
     per_parameter: float
     per_edge: float
-    #: BDeu's equivalent sample size; 0 selects the likelihood.
-    prior: float
-    #: x ln x for each count.
-    entropy: F64
-    #: A cache of BDeu's terms, by a key made of the table's size and the count.
-    keys: I64
-    terms: F64
+    kind: int
+    #: What the centred prior must win by. Equivalent DAGs tie under the uniform one only.
+    handicap: float
+    weights: F64
+    #: Each level's share of the rows: first the levels with counts, then each column's level 0.
+    shares: F64
+    #: For each of those places, one over its column's number of levels.
+    splits: F64
     others: I32
-    #: Per candidate parent: the log-likelihood if it were added.
+    cells: F64
+    totals: F64
+    #: The family's log-likelihood under each weight, then each place's part in an addition's.
     fits: F64
-    totals: I32
+    parts: F64Matrix
 
 
 class CategoricalScore(Score):
     """Each variable has a free distribution for each combination of its parents' levels.
 
-    With a `prior` (BDeu) the marginal likelihood already charges for the parameters about what
-    the BIC does, so only the part of the penalty beyond the plain BIC is added.
+    With a prior, the marginal likelihood already charges for the parameters about what the BIC
+    does, so only the part of the penalty beyond the plain BIC is added.
     """
 
-    def __init__(self, codes: I32Matrix, penalty: Penalty, prior: float = 0.0) -> None:
+    def __init__(self, codes: I32Matrix, penalty: Penalty, kind: int = LIKELIHOOD) -> None:
         self.size, rows = codes.shape
         self.max_parents = self.size - 1
-        self._rows = share_rows(codes)
-        self._prior, self._per_edge = prior, penalty.per_edge
-        self._per_parameter = penalty.per_parameter - (math.log(rows) if prior else 0.0)
-        counts = np.arange(rows + 1.0)
-        self._entropy = counts * np.log(np.maximum(counts, 1))
-        typical = float(np.mean(self._rows.levels))
+        self._rows, self._kind, self._per_edge = share_rows(codes), kind, penalty.per_edge
+        self._per_parameter = penalty.per_parameter
+        if kind != LIKELIHOOD:
+            self._per_parameter -= penalty.discount * math.log(rows)
+        levels, counts = self._rows.levels, [np.bincount(column) for column in codes]
+        self._shares = np.concatenate([*(c[1:] for c in counts), [c[0] for c in counts]]) / rows
+        self._splits = 1 / np.concatenate([np.repeat(levels, levels - 1), levels])
+        typical = float(np.mean(levels))
         self.edge_cost = penalty.per_edge + penalty.per_parameter * typical * (typical - 1) ** 2
 
     def scorer(self) -> Scorer:
-        counter = Packed(new_counter(self._rows))
+        counter, places = Packed(new_counter(self._rows)), len(self._shares)
+        weights = np.array(_WEIGHTS if self._kind == CENTRED else _WEIGHTS[:1])
         data = _Data(
             counter.address,
             self._per_parameter,
             self._per_edge,
-            self._prior,
-            self._entropy,
-            keys=np.zeros(_REMEMBERED_TERMS, np.int64),
-            terms=np.zeros(_REMEMBERED_TERMS),
+            self._kind,
+            math.log(len(counter.record.labels)),
+            weights,
+            self._shares,
+            self._splits,
             others=np.empty(self.size, np.int32),
-            fits=np.empty(self.size),
-            totals=np.empty_like(counter.record.counts),
+            cells=np.empty(places),
+            totals=np.empty(places),
+            fits=np.empty(len(weights)),
+            parts=np.empty((len(weights), places)),
         )
         return self._compiled(_answer, data, counter)
 
 
 @kernel
-def _term(address: int, prior: float, cells: int, count: int) -> float:
-    """One count's share of the log-likelihood, in a table of so many cells."""
-    data = unpack(address, _Data)
-    if prior == 0:
-        return data.entropy[count]  # type: ignore[no-any-return]
-    key = cells * len(data.entropy) + count
-    slot = (cells * 40503 + count) & (_REMEMBERED_TERMS - 1)
-    if data.keys[slot] != key:
-        data.keys[slot] = key
-        data.terms[slot] = math.lgamma(prior / cells + count) - math.lgamma(prior / cells)
-    return data.terms[slot]  # type: ignore[no-any-return]
+def _add_terms(parts: F64, counts: F64, splits: F64, kind: int, prior: float, sign: float) -> None:
+    """Add each count's share of the log-likelihood, as `_term` does for one."""
+    if kind == LIKELIHOOD:
+        for at in range(len(parts)):
+            parts[at] += sign * counts[at] * log(max(counts[at], 1.0))
+    elif kind == UNIFORM:
+        for at in range(len(parts)):
+            parts[at] += sign * (
+                log_gamma(prior * splits[at] + counts[at]) - log_gamma(prior * splits[at])
+            )
+    else:
+        empty = log_gamma(prior)
+        for at in range(len(parts)):
+            parts[at] += sign * (log_gamma(prior + counts[at]) - empty)
 
 
 @kernel
-def _fit(address: int, node: int, parents: I32, prior: float, candidates: bool) -> float:
-    """The family's log-likelihood; with `candidates`, also that after each single addition."""
+def _term(kind: int, prior: float, count: int) -> float:
+    if kind == LIKELIHOOD:
+        return count * math.log(count)
+    return math.lgamma(prior + count) - math.lgamma(prior)
+
+
+@kernel
+def _fit(address: int, node: int, parents: I32, kind: int, candidates: bool) -> float:
+    """The family's log-likelihood; with `candidates`, also the parts of each addition's."""
     data = unpack(address, _Data)
     counter = unpack(data.counter, Counter)
-    levels, offsets, counts, totals = counter.levels, counter.offsets, counter.counts, data.totals
-    combinations = int(min(_combinations(levels, parents), _MOST_CELLS))
-    cells, fit, group_start = combinations * levels[node], 0.0, 0
-    for j in range(len(levels)):
-        data.fits[j] = 0.0
+    offsets, cells, totals, size = counter.offsets, data.cells, data.totals, len(counter.levels)
+    spread = 1 / min(_combinations(counter.levels, parents), _MOST_CELLS)
+    choices, group_start = len(data.weights) if kind == CENTRED else 1, 0
+    for choice in range(choices):
+        data.fits[choice] = -data.handicap if choice else 0.0
+        for at in range(len(cells)):
+            data.parts[choice, at] = totals[at] = 0.0
     for run in range(group_rows(data.counter, node, parents)):
         start, end = counter.runs[run], counter.runs[run + 1]
-        fit += _term(address, prior, cells, end - start)
+        level = counter.codes[node, counter.sorted_rows[start]]
+        place = offsets[node] + level - 1 if level else offsets[size] + node
         if candidates:
-            count_rows(data.counter, start, end)
-            for at in range(len(counts)):
-                totals[at] = counts[at] + (totals[at] if start > group_start else 0)
-            _add_terms(address, counts, offsets, end - start, prior, cells, 1.0)
-        if counter.closes[run]:
-            fit -= _term(address, prior, combinations, end - group_start)
+            count_rows(data.counter, start, end, cells)
+            for at in range(len(cells)):
+                totals[at] = cells[at] + (totals[at] if start > group_start else 0.0)
+        for choice in range(choices):
+            own = kind if choice else min(kind, UNIFORM)
+            prior, parts = data.weights[choice] * (1.0 if choice else spread), data.parts[choice]
+            share = data.shares[place] if choice else data.splits[place]
+            data.fits[choice] += _term(own, prior * share, end - start)
             if candidates:
-                _add_terms(address, totals, offsets, end - group_start, prior, combinations, -1.0)
+                _add_terms(parts, cells, data.splits, own, prior * share, 1.0)
+            if counter.closes[run]:
+                data.fits[choice] -= _term(own, prior, end - group_start)
+                if candidates:
+                    _add_terms(parts, totals, data.splits, own, prior, -1.0)
+        if counter.closes[run]:
             group_start = end
-    return fit
-
-
-@kernel
-def _add_terms(
-    address: int, counts: I32, offsets: I32, rows: int, prior: float, cells: int, sign: float
-) -> None:
-    fits = unpack(address, _Data).fits
-    for j in range(len(fits)):
-        split, rest, total = cells * (offsets[j + 1] - offsets[j] + 1), rows, 0.0
-        for at in range(offsets[j], offsets[j + 1]):
-            rest -= counts[at]
-            total += _term(address, prior, split, counts[at])
-        fits[j] += sign * (total + _term(address, prior, split, rest))
+    best: float = data.fits[0]
+    for choice in range(choices):
+        best = max(best, data.fits[choice])
+    return best
 
 
 @kernel
@@ -142,27 +170,35 @@ def _combinations(levels: I32, parents: I32) -> float:
 @callback
 def _answer(address: int, question: int) -> float:
     data, query = unpack(address, _Data), unpack(question, Query)
-    levels = unpack(data.counter, Counter).levels
-    node, count, explain = query.head[NODE], query.head[PARENTS], query.head[TASK] == EXPLAIN
-    parents = query.variables[:count]
-    if explain:
-        likelihood = _fit(address, node, parents, 0.0, False)
+    counter = unpack(data.counter, Counter)
+    node, count, task = query.head[NODE], query.head[PARENTS], query.head[TASK]
+    parents, levels, offsets = query.variables[:count], counter.levels, counter.offsets
+    if task == EXPLAIN:
+        likelihood = _fit(address, node, parents, LIKELIHOOD, False)
         for left_out in range(count):
             for i in range(count - 1):
                 data.others[i] = parents[i + (i >= left_out)]
-            gain = 2 * (likelihood - _fit(address, node, data.others[: count - 1], 0.0, False))
-            query.strength[left_out] = strength_of(gain, len(data.entropy) - 1.0)
+            without = _fit(address, node, data.others[: count - 1], LIKELIHOOD, False)
+            query.strength[left_out] = strength_of(
+                2 * (likelihood - without), float(len(counter.labels))
+            )
             query.sign[left_out] = 0
 
     combinations = _combinations(levels, parents)
     parameters = combinations * (levels[node] - 1)
-    fit = _fit(address, node, parents, data.prior, not explain)
-    moves = count
+    fit = _fit(address, node, parents, data.kind, task == SURVEY)
+    moves, query.head[FORM] = count, DISCRETE | TABULAR
     for i in range(count):
         query.promise[i] = 1.0  # Its state is needed sooner or later, so let the search try it.
-    for j in range(0 if explain else len(levels)):
-        price = data.per_edge + data.per_parameter * parameters * (levels[j] - 1)
-        gain = 2 * (data.fits[j] - fit) - price
+    for j in range(len(levels) if task == SURVEY else 0):
+        best = -math.inf
+        for choice in range(len(data.parts)):
+            parts = data.parts[choice]
+            total = parts[offsets[len(levels)] + j] - (data.handicap if choice else 0.0)
+            for at in range(offsets[j], offsets[j + 1]):
+                total += parts[at]
+            best = max(best, total)
+        gain = 2 * (best - fit) - data.per_edge - data.per_parameter * parameters * (levels[j] - 1)
         if gain > 0 and query.open[j] and combinations * levels[j] < _MOST_CELLS:
             query.variables[moves], query.promise[moves] = j, gain
             moves += 1

@@ -1,61 +1,121 @@
 """Building a score, by name, for a table."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from headwater.compiled.records import I32Matrix
 from headwater.errors import HeadwaterError, listed, unknown
-from headwater.scores.categorical import CategoricalScore
+from headwater.scores import forms
+from headwater.scores.categorical import CENTRED, LIKELIHOOD, UNIFORM, CategoricalScore
 from headwater.scores.custom import CustomScore, ScoreFunction
+from headwater.scores.flexible import FlexibleScore
 from headwater.scores.gaussian import GaussianScore
 from headwater.scores.interface import Score
 from headwater.scores.penalty import Penalty
+from headwater.scores.regimes import RegimeScore
 from headwater.table import ColumnType, Table
 from headwater.table.statistics import correlation
-
-_BDEU_PRIOR = 1.0
 
 
 def _gaussian(table: Table, penalty: Penalty) -> Score:
     if unordered := [c.name for c in table.columns if c.type is ColumnType.CATEGORICAL]:
         raise HeadwaterError(
             f"The gaussian score needs numbers, but {listed(unordered)} hold categories. "
-            "Leave the score to its default, or exclude those columns."
+            "Use the default method and score, or exclude those columns."
         )
     return GaussianScore(correlation(table), table.n_rows, penalty)
 
 
-def _codes(table: Table) -> I32Matrix:
+def _tables(kind: int, table: Table, penalty: Penalty) -> Score:
     if measured := [c.name for c in table.columns if c.type is ColumnType.CONTINUOUS]:
         raise HeadwaterError(
             f"This score needs categories, but {listed(measured)} are continuous. "
-            "Leave the score to its default, or declare those columns categorical with types."
+            "Use the default method and score, or declare those columns categorical with types."
         )
-    return np.array([table.codes(at) for at in range(len(table.columns))], np.int32)
+    codes = np.array([table.codes(at) for at in range(len(table.columns))], np.int32)
+    return CategoricalScore(codes, penalty, kind)
 
 
 SCORES: dict[str, Callable[[Table, Penalty], Score]] = {
     "gaussian": _gaussian,
-    "categorical": lambda table, penalty: CategoricalScore(_codes(table), penalty),
-    "bdeu": lambda table, penalty: CategoricalScore(_codes(table), penalty, _BDEU_PRIOR),
+    "bdeu": partial(_tables, UNIFORM),
+    "categorical": partial(_tables, LIKELIHOOD),
+    "dirichlet": partial(_tables, CENTRED),
+    "flexible": FlexibleScore,
 }
 
 
-def default_score(table: Table) -> str:
-    return "bdeu" if all(column.type.has_levels for column in table.columns) else "gaussian"
+def classic_score(table: Table) -> str:
+    """The textbook score that suits the columns, or the flexible one where none does."""
+    if all(column.type.has_levels for column in table.columns):
+        return "bdeu"
+    return (
+        "flexible" if any(c.type is ColumnType.CATEGORICAL for c in table.columns) else "gaussian"
+    )
 
 
-def build_score(table: Table, score: str | ScoreFunction, penalty: float | None) -> Score:
-    if callable(score):
-        if penalty is not None:
+@dataclass(frozen=True)
+class Recipe:
+    """How to build a score, for a table or for any part of it."""
+
+    score: str | ScoreFunction
+    penalty: float | None = None
+    max_parents: int | None = None
+    #: The width that the default penalty allows for, if not the table's own.
+    variables: int | None = None
+    #: Scales the whole penalty.
+    discount: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not callable(self.score) and self.score not in SCORES:
+            raise unknown("score", self.score, SCORES)
+        if callable(self.score) and self.penalty is not None:
             raise HeadwaterError("A score function brings its own penalty. Leave penalty out.")
-        return CustomScore(score, table.names, table.n_rows)
-    if score not in SCORES:
-        raise unknown("score", score, SCORES)
-    if gaps := np.flatnonzero(np.isnan(table.values.sum(axis=1))).tolist():
-        raise HeadwaterError(
-            f"{listed(table.names[at] for at in gaps)} have missing cells. Fill them, or exclude "
-            "those columns."
-        )
-    return SCORES[score](table, Penalty.choose(penalty, table.n_rows, len(table.columns)))
+
+    @property
+    def reads_table(self) -> bool:
+        """A user's function does not: it holds its own data."""
+        return not callable(self.score)
+
+    @property
+    def reads_rows(self) -> bool:
+        """Whether each family takes a pass over the rows."""
+        return self.reads_table and self.score != "gaussian"
+
+    @property
+    def is_flexible(self) -> bool:
+        """Whether the score's preference among Markov-equivalent DAGs is evidence."""
+        return self.score == "flexible"
+
+    @property
+    def exhaustible(self) -> int:
+        """Up to this many variables, trying every family takes no longer than restarts do."""
+        return 5 if self.is_flexible else 8
+
+    def arrow_margin(self, rows: int, form: int, gain: float) -> float:
+        """How much more its reversal must cost for an arrow to be drawn.
+
+        No model is exact, and its misfit grows with the rows and with the link's own `gain`:
+        more so for discrete variables, and most where little but misfit is left.
+        """
+        share = 0.04 if form & forms.DISCRETE else 0.01
+        per_row = 0.5 if form & forms.NEARLY_EXACT else 0.002
+        return self.discount * math.log(rows) + per_row * rows + share * max(gain, 0.0)
+
+    def build(self, table: Table) -> Score:
+        if callable(self.score):
+            score: Score = CustomScore(self.score, table.names, table.n_rows)
+        elif table.intervened is None:
+            score = self._build_named(table)
+        else:
+            score = RegimeScore(table, self._build_named)
+        if self.max_parents is not None:
+            score.max_parents = min(score.max_parents, self.max_parents)
+        return score
+
+    def _build_named(self, table: Table) -> Score:
+        penalty = Penalty.choose(self.penalty, table.n_rows, self.variables or len(table.columns))
+        return SCORES[str(self.score)](table, penalty.times(self.discount))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.compiled import kernel, unpack
-from headwater.compiled.records import I32, I64, U8, I32Matrix, U8Matrix
+from headwater.compiled.records import F64, I32, I64, U8, I32Matrix, U8Matrix
 from headwater.memory import require_memory
 
 # Adding rows of indicators is vectorised, and beats plain counting up to about this many levels.
@@ -140,8 +140,21 @@ def group_rows(address: int, node: int, parents: I32) -> int:
 
 
 @kernel
-def count_rows(address: int, start: int, end: int) -> None:
-    """Count the levels of every column in a stretch of the sorted rows."""
+def count_rows(address: int, start: int, end: int, cells: F64) -> None:
+    """Count every column's levels in a stretch of the sorted rows. Each level 0 goes at the end."""
+    counter = unpack(address, Counter)
+    _count_later_levels(address, start, end)
+    offsets, size = counter.offsets, len(counter.levels)
+    for column in range(size):
+        rest = end - start
+        for at in range(np.uint32(offsets[column]), np.uint32(offsets[column + 1])):
+            cells[at] = counter.counts[at]
+            rest -= counter.counts[at]
+        cells[offsets[size] + column] = rest
+
+
+@kernel
+def _count_later_levels(address: int, start: int, end: int) -> None:
     counter = unpack(address, Counter)
     counts, rows, indicators = counter.counts, counter.sorted_rows, counter.indicators
     for at in range(len(counts)):

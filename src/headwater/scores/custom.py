@@ -9,10 +9,10 @@ import numpy as np
 
 from headwater.errors import HeadwaterError
 from headwater.scores.interface import (
-    EXPLAIN,
     MOVES,
     NODE,
     PARENTS,
+    SURVEY,
     TASK,
     Query,
     Score,
@@ -36,7 +36,7 @@ class CustomScore(Score):
     def __init__(self, function: ScoreFunction, names: Sequence[str], rows: int) -> None:
         self.size, self.max_parents = len(names), len(names) - 1
         self._function, self._names, self._rows = function, names, rows
-        self._cost = lru_cache(_REMEMBERED_FAMILIES)(self._ask)
+        self._cost = lru_cache(_REMEMBERED_FAMILIES)(self._call)
         self._failure: BaseException = FloatingPointError()
 
     def scorer(self) -> Scorer:
@@ -56,7 +56,7 @@ class CustomScore(Score):
     def raise_failure(self) -> None:
         raise self._failure
 
-    def _ask(self, node: int, parents: frozenset[int]) -> float:
+    def _call(self, node: int, parents: frozenset[int]) -> float:
         name, others = self._names[node], tuple(sorted(self._names[at] for at in parents))
         value = self._function(name, others)
         usable = isinstance(value, int | float | np.integer | np.floating) and value < math.inf
@@ -73,7 +73,7 @@ class CustomScore(Score):
         parents = frozenset(listed)
         cost = self._cost(node, parents)
         promises = [cost - self._cost(node, parents - {parent}) for parent in listed]
-        if query.head[TASK] == EXPLAIN:
+        if query.head[TASK] != SURVEY:
             query.strength[:count] = [strength_of.py_func(-gain, self._rows) for gain in promises]  # type: ignore[attr-defined]
             return cost
         for candidate in np.flatnonzero(query.open).tolist():

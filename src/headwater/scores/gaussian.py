@@ -8,7 +8,7 @@ import numpy as np
 from headwater.arrays import Floats
 from headwater.compiled import callback, kernel, unpack
 from headwater.compiled.records import F32, F64, I32, I64, U8, F64Matrix, I16Matrix
-from headwater.scores.interface import EXPLAIN, MOVES, NODE, PARENTS, TASK, Query, Score, Scorer
+from headwater.scores.interface import MOVES, NODE, PARENTS, SURVEY, TASK, Query, Score, Scorer
 from headwater.scores.linear_algebra import RIDGE, combine, factor, invert
 from headwater.scores.penalty import Penalty
 
@@ -136,7 +136,7 @@ def _answer(address: int, question: int) -> float:
         squared = inverse[count, i] ** 2 / precision
         query.promise[i] = keep - squared
         query.strength[i], query.sign[i] = math.sqrt(squared), 1 if inverse[count, i] < 0 else -1
-    if query.head[TASK] == EXPLAIN:
+    if query.head[TASK] != SURVEY:
         return cost
 
     add = -math.expm1((data.penalties[count] - data.penalties[count + 1]) / data.rows)

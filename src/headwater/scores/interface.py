@@ -8,7 +8,7 @@ the real cost before taking it, so a score may propose from something cheaper th
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -19,9 +19,9 @@ from headwater.compiled import Callback, Packed, call, entry, kernel, unpack
 from headwater.compiled.records import F64, I32, I64, U8
 
 # Places in `Query.head`.
-NODE, PARENTS, MOVES, TASK = range(4)
-# Tasks: give the cost and list the moves, or give the cost and explain the parents.
-SURVEY, EXPLAIN = range(2)
+NODE, PARENTS, MOVES, TASK, FORM = range(5)
+# Tasks: give the cost and list the moves; give it and explain the family; just give it.
+SURVEY, EXPLAIN, COST = range(3)
 
 
 class Query(NamedTuple):
@@ -42,7 +42,7 @@ class Query(NamedTuple):
 def new_query(size: int) -> Packed[Query]:
     return Packed(
         Query(
-            head=np.zeros(4, np.int64),
+            head=np.zeros(5, np.int64),
             variables=np.zeros(size, np.int32),
             open=np.zeros(size, np.uint8),
             promise=np.zeros(size),
@@ -78,9 +78,10 @@ class Scorer(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """A cost for each family; a strength and a sign for each parent, family after family."""
+    """A cost and a form for each family; a strength and a sign for each parent, in turn."""
 
     costs: Floats
+    forms: I64
     strength: Floats
     sign: I32
 
@@ -109,22 +110,41 @@ class Score(ABC):
         raise FloatingPointError("the score is not a number")
 
     def explain(self, families: Sequence[tuple[int, Sequence[int]]]) -> Explanation:
-        """Cost the families, each a variable with its parents in ascending order."""
+        """Cost and describe the families, each a variable with its parents in ascending order."""
+        return self._ask(self.scorer(), EXPLAIN, families)
+
+    def costs(self, families: Sequence[tuple[int, Sequence[int]]]) -> Floats:
+        return self._ask(self.scorer(), COST, families).costs
+
+    def cost(self, node: int, parents: Iterable[int]) -> float:
+        return float(self.costs([(node, sorted(parents))])[0])
+
+    def costing(self) -> Callable[[int, Iterable[int]], tuple[float, int]]:
+        """A function from a variable and its parents to their cost and form, for one thread."""
+        scorer = self.scorer()
+
+        def ask(node: int, parents: Iterable[int]) -> tuple[float, int]:
+            answer = self._ask(scorer, COST, [(node, sorted(parents))])
+            return answer.costs.item(), answer.forms.item()
+
+        return ask
+
+    def _ask(
+        self, scorer: Scorer, task: int, families: Sequence[tuple[int, Sequence[int]]]
+    ) -> Explanation:
         nodes = np.array([node for node, _ in families], np.int64)
         ends, members = flatten([parents for _, parents in families])
-        found = Explanation(np.zeros(len(nodes)), np.zeros(len(members)), np.zeros_like(members))
-        scorer = self.scorer()
+        found = Explanation(
+            np.zeros(len(nodes)),
+            np.zeros_like(nodes),
+            np.zeros(len(members)),
+            np.zeros_like(members),
+        )
+        scorer.query.record.head[TASK] = task
         _explain(scorer.function, scorer.data, scorer.query.address, nodes, ends, members, *found)
         if np.isnan(found.costs).any():
             self.raise_failure()
         return found
-
-    def costs(self, families: Sequence[tuple[int, Sequence[int]]]) -> Floats:
-        return self.explain(families).costs
-
-    def cost(self, node: int, parents: Sequence[int]) -> float:
-        """The cost of one family."""
-        return float(self.explain([(node, sorted(parents))]).costs[0])
 
 
 @entry
@@ -136,16 +156,17 @@ def _explain(
     ends: I64,
     members: I32,
     costs: F64,
+    forms: I64,
     strength: F64,
     sign: I32,
 ) -> None:
     query = unpack(address, Query)
-    query.head[TASK] = EXPLAIN
     for family in range(len(nodes)):
         start, count = ends[family], ends[family + 1] - ends[family]
         query.head[NODE], query.head[PARENTS] = nodes[family], count
         for i in range(count):
             query.variables[i] = members[start + i]
         costs[family] = call(function, data, address)
+        forms[family] = query.head[FORM]
         for i in range(count):
             strength[start + i], sign[start + i] = query.strength[i], query.sign[i]

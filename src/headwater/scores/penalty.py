@@ -15,6 +15,8 @@ class Penalty:
     rows: int
     per_parameter: float
     per_edge: float
+    #: What the whole was scaled by.
+    discount: float = 1.0
 
     @classmethod
     def choose(cls, multiple: float | None, rows: int, variables: int) -> "Penalty":
@@ -26,6 +28,9 @@ class Penalty:
         if multiple is not None:
             return cls(rows, multiple * math.log(rows), 0.0)
         return cls(rows, math.log(rows), 2 * math.log(variables))
+
+    def times(self, factor: float) -> "Penalty":
+        return Penalty(self.rows, factor * self.per_parameter, factor * self.per_edge, factor)
 
     def of_linear_families(self, most: int) -> Floats:
         """The penalty of 0, 1, ... `most` parents with one coefficient each."""

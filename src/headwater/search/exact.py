@@ -4,16 +4,20 @@ import numpy as np
 
 from headwater.arrays import Floats, Ints
 from headwater.constraints import FORBIDDEN, REQUIRED, Constraints
+from headwater.control import Control
 from headwater.scores.interface import Score
 from headwater.search.order import Found
 from headwater.search.order.memo import TOLERANCE
 
 
-def search_exactly(score: Score, constraints: Constraints) -> Found:
-    """Time and memory double with each variable. A set of variables is the bits of a number."""
+def search_exactly(score: Score, constraints: Constraints, control: Control) -> Found | None:
+    """Time and memory double with each variable. None if the control stops it first."""
     size = score.size
-    sets = np.arange(1 << size)
-    costs, choices = zip(*(_best_parents(score, constraints, v) for v in range(size)), strict=True)
+    sets = np.arange(1 << size)  # A set of variables is the bits of a number.
+    tables = [_best_parents(score, constraints, v) for v in range(size) if not control.stopped]
+    if len(tables) < size:
+        return None
+    costs, choices = zip(*tables, strict=True)
     # The cheapest order of each set, built up by its last variable.
     totals, lasts = np.where(sets == 0, 0.0, np.inf), np.zeros_like(sets)
     for count in range(1, size + 1):

@@ -1,6 +1,6 @@
 """A search's view of the user's question, and the way back from its answer to a result."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from headwater.constraints import Constraints
-from headwater.errors import HeadwaterError
-from headwater.graph import DAG, PDAG, Kind
-from headwater.graph.pattern import Pair
+from headwater.graph import CPDAG, PDAG, Kind
+from headwater.graph.pattern import Pair, Pattern
 from headwater.knowledge import Knowledge
 from headwater.result import Result
-from headwater.scores.interface import Score
-from headwater.search.order import Families
+from headwater.scores.forms import describe_forms
+from headwater.scores.regimes import FEWEST_FREE_ROWS
+from headwater.search.confidence import Votes
+from headwater.search.learning import Learned
 from headwater.table import Table
 from headwater.table.statistics import canonical_order
 
@@ -25,52 +26,53 @@ class Problem:
 
     table: Table
     constraints: Constraints
-    #: The table as the user arranged it.
-    original: Table
+    #: The names as the user arranged them.
+    nodes: tuple[str, ...]
 
     @classmethod
     def of(cls, table: Table, knowledge: Knowledge) -> "Problem":
         arranged = table.select(canonical_order(table).tolist())
-        return cls(arranged, knowledge.constraints(arranged.names), table)
-
-    def limit(self, score: Score, max_parents: int | None) -> Score:
-        """Hold the score to the user's limit on parents, which required edges must fit."""
-        if max_parents is not None:
-            score.max_parents = min(score.max_parents, max_parents)
-        for node, parents in enumerate(self.constraints.required_parents()):
-            if len(parents) > score.max_parents:
-                raise HeadwaterError(
-                    f"{self.table.names[node]!r} has {len(parents)} required parents, but "
-                    f"max_parents and the data allow {score.max_parents}. Require fewer."
-                )
-        return score
+        constraints = knowledge.constraints(arranged.names)
+        if arranged.intervened is not None:
+            always_set = (~arranged.intervened).sum(axis=1) < FEWEST_FREE_ROWS
+            constraints = constraints.without_causes_of(always_set)
+        return cls(arranged, constraints, table.names)
 
     def result(
-        self,
-        score: Score,
-        families: Families,
-        method: str,
-        options: Mapping[str, Any],
-        oriented: Iterable[Pair] = (),
+        self, learned: Learned, votes: Votes | None, method: str, options: Mapping[str, Any]
     ) -> Result:
-        """The DAG's equivalence class, narrowed by the knowledge and by the `oriented` arrows."""
-        names = self.table.names
-        arrows = [(parent, child) for child, parents in enumerate(families) for parent in parents]
-        explained = score.explain(list(enumerate(families)))
-        unsupported = self._unsupported(score, families)
-        graph = self._graph(arrows, set(oriented), unsupported)
+        """The DAG's equivalence class, narrowed by the knowledge and by the score's own arrows."""
+        names, families = self.table.names, learned.found.families
+        explained = learned.score.explain(list(enumerate(families)))
+        unsupported = self._unsupported(learned)
+        pattern, is_class = self._pattern(learned, unsupported)
+        graph = self._graph(pattern, is_class)
 
-        place = {(names[a], names[b]): at for at, (a, b) in enumerate(arrows)}
-        places = [place[(a, b) if (a, b) in place else (b, a)] for a, b, _ in graph.edges]
+        number = {name: position for position, name in enumerate(names)}
+        pairs = [(number[source], number[target]) for source, target, _ in graph.edges]
+        place = {arrow: at for at, arrow in enumerate(learned.found.arrows())}
+        places = [place[(a, b) if (a, b) in place else (b, a)] for a, b in pairs]
         required = set(self.constraints.required)
         edges = graph.to_frame().assign(
             strength=explained.strength[places],
             sign=explained.sign[places].astype(np.int64),
-            imposed=np.array([arrow in required for arrow in arrows], bool)[places],
+            imposed=np.array([pair in required for pair in pairs], bool),
         )
+        near_misses = None
+        if votes is not None:
+            edges = edges.assign(**self._confidence(votes, pattern, pairs))
+            missed = votes.near_misses(pattern)
+            ends = pd.DataFrame(
+                [(names[a], names[b]) for a, b in missed], columns=["source", "target"], dtype="str"
+            )
+            near_misses = ends.assign(**self._confidence(votes, pattern, missed))
+
         variables = pd.DataFrame(
-            {"type": [column.type.value for column in self.original.columns]},
-            index=pd.Index(self.original.names, name="name"),
+            {
+                "type": [column.type.value for column in self.table.columns],
+                "mechanism": describe_forms(explained.forms, families),
+            },
+            index=pd.Index(names, name="name"),
         )
         notes = [
             f"The edge {names[a]} -> {names[b]} is imposed by the knowledge; "
@@ -80,7 +82,8 @@ class Problem:
         return Result(
             graph=graph,
             edges=edges,
-            variables=variables,
+            near_misses=near_misses,
+            variables=variables.iloc[[number[name] for name in self.nodes]],
             rows=self.table.n_rows,
             method=method,
             options=options,
@@ -88,31 +91,38 @@ class Problem:
             cost=float(explained.costs.sum()),
         )
 
-    def _unsupported(self, score: Score, families: Families) -> list[Pair]:
+    def _confidence(self, votes: Votes, pattern: Pattern, pairs: list[Pair]) -> dict[str, Any]:
+        """The calibrated chances, where the knowledge does not settle them."""
+        edge, arrow = votes.probabilities(pattern, pairs)
+        required = set(self.constraints.required)
+        edge[[pair in required for pair in pairs]] = 1.0
+        one_way = [not self.constraints.allows(b, a) for a, b in pairs]
+        return {"confidence": edge, "direction_confidence": np.where(one_way, edge, arrow)}
+
+    def _unsupported(self, learned: Learned) -> list[Pair]:
         """The required edges that the score would rather do without."""
-        required = self.constraints.required
+        required, families = self.constraints.required, learned.found.families
         if not required:
             return []
-        kept = score.explain([(child, families[child]) for _, child in required]).costs
+        kept = learned.score.costs([(child, families[child]) for _, child in required])
         without = [(b, [other for other in families[b] if other != a]) for a, b in required]
-        cheaper = score.explain(without).costs < kept
+        cheaper = learned.score.costs(without) < kept
         return [arrow for arrow, is_cheaper in zip(required, cheaper, strict=True) if is_cheaper]
 
-    def _graph(self, arrows: list[Pair], oriented: set[Pair], unsupported: list[Pair]) -> PDAG:
+    def _pattern(self, learned: Learned, unsupported: list[Pair]) -> tuple[Pattern, bool]:
+        """The edges, and whether they are a whole Markov equivalence class."""
         # An edge that the data do not show says nothing of colliders, so it joins in last.
-        names, nodes, allows = self.table.names, self.original.names, self.constraints.allows
+        arrows = learned.found.arrows()
         shown = [arrow for arrow in arrows if arrow not in unsupported] if unsupported else arrows
-        knows = len(self.constraints.links) > 1
-        fixed = [(a, b) for a, b in shown if (a, b) in oriented or (knows and not allows(b, a))]
-        dag = DAG(nodes, [(names[a], names[b]) for a, b in shown])
-        fixed += self.constraints.implied_arrows(shown, fixed)
-        graph = dag.equivalence_class([(names[a], names[b]) for a, b in fixed])
-        if not unsupported:
-            return graph
-        imposed = [(names[a], names[b], Kind.DIRECTED) for a, b in unsupported]
-        joined = PDAG(nodes, [*graph.edges, *imposed])
-        try:
-            joined.extension()
-        except HeadwaterError:
-            return self._graph(arrows, oriented, [])
-        return joined
+        pattern, narrowed = self.constraints.equivalence_class(shown, learned.oriented)
+        for tail, head in unsupported:
+            pattern.add_arrow(tail, head)
+        if unsupported and pattern.extension() is None:
+            pattern = self.constraints.equivalence_class(arrows, learned.oriented)[0]
+        return pattern, not (narrowed or unsupported)
+
+    def _graph(self, pattern: Pattern, is_class: bool) -> PDAG:
+        names = self.table.names
+        arrows = [(names[a], names[b], Kind.DIRECTED) for a, b in pattern.arrows()]
+        lines = [(names[a], names[b], Kind.UNDIRECTED) for a, b in pattern.lines()]
+        return (CPDAG if is_class else PDAG)(self.nodes, arrows + lines)

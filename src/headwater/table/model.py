@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from headwater.arrays import Floats, Ints
+from headwater.arrays import Bools, Floats, Ints
 
 
 class ColumnType(StrEnum):
@@ -48,6 +48,8 @@ class Table:
     notes: tuple[str, ...] = ()
     set_aside: Mapping[str, str] = field(default_factory=dict)
     source: Path | None = None
+    #: Shaped like `values`: True where an experimenter set the cell.
+    intervened: Bools | None = None
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=np.float64).view()
@@ -62,6 +64,10 @@ class Table:
     def n_rows(self) -> int:
         return int(self.values.shape[1])
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
     def codes(self, position: int) -> Ints:
         """Number a column's distinct values 0, 1, ... from the smallest; a missing cell is -1."""
         return rank_codes(self.values[position])
@@ -70,7 +76,8 @@ class Table:
         """The table with these columns, in this order."""
         chosen = list(positions)
         columns = tuple(self.columns[position] for position in chosen)
-        return replace(self, columns=columns, values=self.values[chosen])
+        intervened = None if self.intervened is None else self.intervened[chosen]
+        return replace(self, columns=columns, values=self.values[chosen], intervened=intervened)
 
     def take_rows(self, index: ArrayLike) -> "Table":
         """The rows at these positions or under this mask. Levels that no longer occur go."""
@@ -85,7 +92,8 @@ class Table:
             columns[position] = replace(column, levels=levels)
             if column.type is ColumnType.CATEGORICAL:
                 values[position] = as_values(rank_codes(values[position]))
-        return replace(self, columns=tuple(columns), values=values)
+        intervened = None if self.intervened is None else self.intervened[:, np.asarray(index)]
+        return replace(self, columns=tuple(columns), values=values, intervened=intervened)
 
     def __repr__(self) -> str:
         return f"<Table of {self.n_rows} rows and {len(self.columns)} columns>"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from headwater.arrays import Floats, Ints
+from headwater.blas import gram
 from headwater.memory import require_memory
 from headwater.table.model import ColumnType, Table
 
@@ -31,7 +32,7 @@ def correlation(table: Table) -> Floats:
     )
     scaled = standardised(table.values)
     scaled *= table.n_rows**-0.5
-    return scaled @ scaled.T
+    return gram(scaled)
 
 
 def canonical_order(table: Table) -> Ints:

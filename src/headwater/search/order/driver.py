@@ -24,6 +24,9 @@ class Found:
     order: I32
     families: Families
 
+    def arrows(self) -> list[tuple[int, int]]:
+        return [(parent, child) for child, own in enumerate(self.families) for parent in own]
+
 
 def search_orders(
     score: Score,

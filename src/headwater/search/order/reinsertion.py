@@ -245,6 +245,30 @@ def follow_dependence(address: int) -> None:
 
 
 @entry
+def gather_cluster(address: int, cluster: I32) -> int:
+    """Fill `cluster` with the variables nearest in the graph to its first; return how many."""
+    walk = unpack(address, Walk)
+    memo, size = unpack(unpack(walk.asker, Asker).memo, Memo), len(walk.order)
+    count, done, start = 1, 0, _random(walk, size)
+    while done < count < len(cluster):
+        node, done = cluster[done], done + 1
+        for turn in range(size):
+            other = (start + turn) % size
+            joined = False
+            if walk.watchers[other, node >> 3] >> (node & 7) & 1:
+                for parent in parents_of(memo, walk.states[node]):
+                    joined |= parent == other
+            if walk.watchers[node, other >> 3] >> (other & 7) & 1:
+                for parent in parents_of(memo, walk.states[other]):
+                    joined |= parent == node
+            for member in cluster[: count if joined else 0]:
+                joined &= member != other
+            if joined and count < len(cluster):
+                cluster[count], count = other, count + 1
+    return count
+
+
+@entry
 def adopt(address: int, states: I32) -> None:
     """Give every variable the state listed for it."""
     for node in range(len(states)):

@@ -25,12 +25,14 @@ from headwater.search.order.reinsertion import (
     descend,
     displace,
     follow_dependence,
+    gather_cluster,
     seat,
 )
 
 MEMO_BYTES = 256 << 20
 # Per variable and round. In a wide table some variable always gains a trifle, round after round.
 _LEAST_GAIN = 0.1
+_LARGEST_CLUSTER = 15
 
 
 class SharedMemo:
@@ -161,13 +163,13 @@ class Walker:
         self._run(descend, _LEAST_GAIN * self._score.size if everyone else math.inf)
 
     def restart(self, best: Position, rng: np.random.Generator) -> Position:
-        """Swap ln(variables) random pairs. After each, descend, and go back if that is worse."""
+        """Kick the order ln(variables) times. After each, descend, and go back if that is worse."""
         self.go_to(best)
-        size = self._score.size
-        for one, other in rng.integers(size, size=(max(2, round(math.log(size))), 2)).tolist():
-            places = self._walk.position[[other, one]].tolist()
-            self._run(displace, one, places[0])
-            self._run(displace, other, places[1])
+        for kick in range(max(2, round(math.log(self._score.size)))):
+            if kick % 2 == 0:
+                self._swap_two(rng)
+            else:
+                self._turn_cluster(rng)
             self.descend(rng, everyone=False)
             if self._stop[0]:
                 break
@@ -175,3 +177,23 @@ class Walker:
             best = found if found.cost < best.cost + TOLERANCE else best
             self.go_to(best)
         return best
+
+    def _swap_two(self, rng: np.random.Generator) -> None:
+        pair = rng.integers(self._score.size, size=2)
+        for node, place in zip(
+            pair.tolist(), self._walk.position[pair[::-1]].tolist(), strict=True
+        ):
+            self._run(displace, node, place)
+
+    def _turn_cluster(self, rng: np.random.Generator) -> None:
+        """Move a connected group to the first or the last of its places, its centre outermost.
+
+        A group of edges that all point the wrong way resists every move of a single variable.
+        """
+        size = self._score.size
+        cluster = np.full(rng.integers(2, _LARGEST_CLUSTER + 1), rng.integers(size), np.int32)
+        cluster = cluster[: gather_cluster(self._packed.address, cluster)]
+        places = self._walk.position[cluster]
+        end = int(places.min() if rng.integers(2) else places.max())
+        for node in cluster[::-1].tolist():
+            self._run(displace, node, end)

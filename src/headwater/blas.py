@@ -1,0 +1,60 @@
+"""Matrix products whose rounding, and so every result, is the same on any number of threads."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+Real = TypeVar("Real", np.float32, np.float64)
+
+_TILE = 512
+_lock = threading.Lock()
+_limits: list[Any] = []
+_allowance = threading.local()
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Hold BLAS to one thread, until the last of any overlapping blocks ends."""
+    with _lock:
+        _limits.append(_limits[0] if _limits else _libraries().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
+def allow_threads(threads: int) -> None:
+    """Let products that the calling thread asks for spread over so many threads."""
+    _allowance.threads = threads
+
+
+def gram(rows: NDArray[Real]) -> NDArray[Real]:
+    """`rows @ rows.T`, in tiles that do not depend on who computes them."""
+    if len(rows) <= 2 * _TILE:
+        return rows @ rows.T
+    products = np.empty((len(rows), len(rows)), rows.dtype)
+
+    def fill(start: int) -> None:
+        tile = slice(start, start + _TILE)
+        products[tile, tile] = rows[tile] @ rows[tile].T
+        np.matmul(rows[tile], rows[:start].T, out=products[tile, :start])
+        products[:start, tile] = products[tile, :start].T
+
+    with ThreadPoolExecutor(getattr(_allowance, "threads", 1)) as pool:
+        list(pool.map(fill, reversed(range(0, len(rows), _TILE))))
+    return products

@@ -1,0 +1,102 @@
+"""How sure each edge is, from searches on random halves of the rows."""
+
+from collections import Counter
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from headwater import blas
+from headwater.arrays import Floats
+from headwater.control import Control
+from headwater.graph.pattern import Pair, Pattern
+from headwater.search.learning import Learned, Learner
+from headwater.search.order import Found
+from headwater.table import Table
+
+_HALVES = 32
+_RESTARTS = 2
+# Half the rows give half the evidence, so a half is searched with a lighter penalty.
+_DISCOUNT = 0.65
+_SMALLEST_NEAR_MISS = 0.02
+# Logistic regressions of the truth on the votes, fitted by `python -m benchmarks.calibrate`.
+# For an edge: intercept, the votes' log-odds, and whether the whole table's graph has it.
+EDGE_WEIGHTS = (1.03, 2.06, 1.28)
+# For its direction: the votes' log-odds, and the whole graph's own arrow (1, 0 or -1).
+ARROW_WEIGHTS = (1.32, 0.64)
+
+
+@dataclass(frozen=True)
+class Votes:
+    """In how many searches each arrow appeared. An undirected edge is half a vote each way."""
+
+    arrows: dict[Pair, float]
+    searches: int
+
+    def evidence(self, graph: Pattern, pairs: list[Pair]) -> tuple[Floats, Floats]:
+        """For each pair, the inputs of the two regressions."""
+        forward = np.array([self.arrows.get((a, b), 0.0) for a, b in pairs])
+        backward = np.array([self.arrows.get((b, a), 0.0) for a, b in pairs])
+        joined = np.array([graph.joined(a, b) for a, b in pairs], float)
+        drawn = np.array([(b in graph.children[a]) - (a in graph.children[b]) for a, b in pairs])
+        present = np.log((forward + backward + 0.5) / (self.searches - forward - backward + 0.5))
+        pointing = np.log((forward + 0.5) / (backward + 0.5))
+        return np.column_stack([np.ones_like(joined), present, joined]), np.column_stack(
+            [pointing, drawn]
+        )
+
+    def probabilities(self, graph: Pattern, pairs: list[Pair]) -> tuple[Floats, Floats]:
+        """For each pair (a, b), the chance of an edge, and the chance of the edge a -> b."""
+        for_edge, for_arrow = self.evidence(graph, pairs)
+        edge = 1 / (1 + np.exp(-for_edge @ EDGE_WEIGHTS))
+        return edge, edge / (1 + np.exp(-for_arrow @ ARROW_WEIGHTS))
+
+    def near_misses(self, graph: Pattern) -> list[Pair]:
+        """Pairs with a fair chance of an edge that the graph lacks, each in its likelier order."""
+        votes = self.arrows
+        pairs = sorted(
+            (a, b)
+            for a, b in votes
+            if not graph.joined(a, b) and (votes[a, b], b) > (votes.get((b, a), 0.0), a)
+        )
+        chances = self.probabilities(graph, pairs)[0]
+        likeliest = np.argsort(-chances, kind="stable")
+        return [pairs[at] for at in likeliest if chances[at] >= _SMALLEST_NEAR_MISS]
+
+
+def gather_votes(
+    learner: Learner, table: Table, learned: Learned, control: Control, executor: Executor | None
+) -> Votes:
+    """Search complementary halves (Shah and Samworth 2013), each starting from the full result.
+
+    Halves, not bootstrap samples: a density estimate would be rewarded for repeated rows.
+    """
+    recipe = replace(learner.recipe, discount=_DISCOUNT)
+    hasty = replace(learner, recipe=recipe, restarts=min(learner.restarts, _RESTARTS))
+    # Another executor may be in another process, out of reach of this one's stop flag.
+    search = partial(_search_half, hasty, table, learned.found, None if executor else control)
+    control.stage("Measuring confidence", _HALVES)
+    patterns = [p for p in control.map(search, range(_HALVES), executor) if p is not None]
+    arrows: Counter[Pair] = Counter()
+    for directed, lines in patterns:
+        arrows.update([*directed, *directed, *lines, *((b, a) for a, b in lines)])
+    return Votes({pair: halves / 2 for pair, halves in arrows.items()}, len(patterns))
+
+
+def _search_half(
+    learner: Learner, table: Table, start: Found, outer: Control | None, number: int
+) -> tuple[list[Pair], list[Pair]] | None:
+    control = Control(outer)
+    if control.stopped:
+        return None
+    rows = np.random.default_rng([learner.seed, number // 2, 2]).permutation(table.n_rows)
+    half = table.take_rows(np.sort(rows[number % 2 :: 2]))
+    with blas.single_threaded():
+        learned = replace(learner, seed=learner.seed + 1 + number).learn(half, control, start)
+    if control.stopped:
+        return None
+    if outer:
+        outer.advance()
+    pattern, _ = learner.constraints.equivalence_class(learned.found.arrows(), learned.oriented)
+    return pattern.arrows(), pattern.lines()

@@ -1,0 +1,146 @@
+"""From a table to a DAG under a score, whatever the table's length and its gaps."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from headwater.constraints import Constraints
+from headwater.control import Control
+from headwater.graph.pattern import Pair
+from headwater.scores.choice import Recipe
+from headwater.scores.interface import Score
+from headwater.search.directions import supported_arrows
+from headwater.search.exact import search_exactly
+from headwater.search.imputation import Imputer
+from headwater.search.order import Found, search_orders
+from headwater.table import ColumnType, Table
+from headwater.table.statistics import canonical_order
+
+# A score that reads rows does its restarts on this many, then one descent on them all.
+_SCOUTING_ROWS = 5000
+# With no column emptier than this, blind draws hardly mislead, and one short round does.
+_FEW_GAPS = 0.02
+_ROUNDS, _SWEEPS = 3, 5
+_LENIENT_DISCOUNT = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    score: Score
+    found: Found
+    #: Arrows that the equivalence class leaves open but the score settles.
+    oriented: list[Pair]
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    recipe: Recipe
+    constraints: Constraints
+    restarts: int
+    seed: int
+
+    def learn(self, table: Table, control: Control, start: Found | None = None) -> Learned:
+        """Search the table, from `start` if a good DAG for it is known already."""
+        rng, learner = np.random.default_rng([self.seed, 0, 1]), self
+        is_long = self.recipe.reads_rows and table.n_rows > 2 * _SCOUTING_ROWS
+        if self.recipe.reads_table and table.has_gaps:
+            table, guide = self._impute(table, control, rng, start)
+            start = start if is_long or self.recipe.score == "dirichlet" else guide
+        if start is None and is_long:
+            start = self.learn(scouting_sample(table, rng), control).found
+        if is_long:
+            learner = replace(self, restarts=0)
+        elif start is None and self.recipe.score == "dirichlet":
+            start = self._scout_tables(table, control)
+        score, found = learner._search(table, control, start)
+        oriented = []
+        if self.recipe.is_flexible or table.intervened is not None:
+            control.stage("Weighing the arrows")
+            margin = partial(self.recipe.arrow_margin, table.n_rows)
+            weigh = partial(supported_arrows, score, found, self.constraints, control)
+            [oriented] = control.map(weigh, [margin])
+        return Learned(score, found, oriented)
+
+    def _search(self, table: Table, control: Control, start: Found | None) -> tuple[Score, Found]:
+        control.stage("Preparing the columns")
+        [score] = control.map(self.recipe.build, [table])
+        self.constraints.check_room(score.max_parents, table.names)
+        if score.size <= self.recipe.exhaustible and self.restarts and not control.stopped:
+            exactly = partial(search_exactly, score, self.constraints)
+            if found := control.map(exactly, [control])[0]:
+                return score, found
+        return score, search_orders(
+            score, self.constraints, control, restarts=self.restarts, seed=self.seed, start=start
+        )
+
+    def _varied(self, restarts: int, **changes: Any) -> "Learner":
+        return replace(self, recipe=replace(self.recipe, **changes), restarts=restarts)
+
+    def _scout_tables(self, table: Table, control: Control) -> Found:
+        """Order by the quicker BDeu, then let in weak parents, of which some help only together."""
+        found = self._varied(self.restarts, score="bdeu")._search(table, control, None)[1]
+        return self._varied(0, discount=_LENIENT_DISCOUNT)._search(table, control, found)[1]
+
+    def _impute(
+        self, table: Table, control: Control, rng: np.random.Generator, found: Found | None
+    ) -> tuple[Table, Found | None]:
+        """Stochastic structural EM (Friedman 1998): search, redraw the gaps, and search again.
+
+        The first graph has spare edges, where blind draws fail to block a path. They fade.
+        """
+        imputer = Imputer(table, rng)
+        quick_score = "bdeu" if self.recipe.score == "dirichlet" else self.recipe.score
+        given = found
+        few = np.isnan(table.values).mean(axis=1).max() < _FEW_GAPS
+        hasty = self._varied(0 if few else self.restarts // 4, score=quick_score)
+        sweeps = 2 if few else _SWEEPS
+        for _ in range(1 if given or few else _ROUNDS):
+            sample = scouting_sample(imputer.completed(), rng)
+            found = given or hasty._search(sample, control, found)[1]
+            control.stage("Filling the missing cells", sweeps)
+            for _ in range(sweeps):
+                if not control.stopped:
+                    control.map(imputer.sweep, [found.families])
+                    control.advance()
+        return imputer.completed(), found
+
+
+def default_restarts(recipe: Recipe, table: Table) -> int:
+    """Enough for each part of the graph to be kicked a few times."""
+    size = len(table.columns)
+    if recipe.is_flexible:
+        return 30 if size <= 40 else max(10, size // 20)
+    return max(25, size // 10) if recipe.reads_rows else max(50, size // 5)
+
+
+def likelier_score(table: Table, control: Control) -> str:
+    """Tables for categories, and the flexible score for numbers.
+
+    Small whole numbers may be ratings or mere codes: a quick graph tells which model suits them.
+    """
+    types = {column.type for column in table.columns}
+    if not all(kind.has_levels for kind in types):
+        return "flexible"
+    if ColumnType.ORDINAL not in types:
+        return "dirichlet"
+    rng = np.random.default_rng(0)
+    sample = scouting_sample(table.select(canonical_order(table).tolist()), rng)
+    sample = Imputer(sample, rng).completed() if sample.has_gaps else sample
+    scout = Learner(Recipe("bdeu"), Constraints.none(len(sample.columns)), restarts=0, seed=0)
+    families = list(enumerate(scout.learn(sample, control).found.families))
+    empty = [(node, parents[:0]) for node, parents in families]
+
+    def gain(name: str) -> float:
+        score = Recipe(name).build(sample)
+        fitting = [(node, parents[: score.max_parents]) for node, parents in families]
+        return float(score.costs(empty).sum() - score.costs(fitting).sum())
+
+    return max(("dirichlet", "flexible"), key=gain)
+
+
+def scouting_sample(table: Table, rng: np.random.Generator) -> Table:
+    if table.n_rows <= 2 * _SCOUTING_ROWS:
+        return table
+    return table.take_rows(np.sort(rng.choice(table.n_rows, _SCOUTING_ROWS, replace=False)))
