@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -109,3 +109,62 @@ def all_gaussian_costs(values, penalty):
         for s in sets
         for node in set(range(size)) - s
     }
+
+
+def dirichlet_cost(codes, node, parents, penalty):
+    """BDeu or, if better by ln(rows), a prior of 1 or 6 rows a line with the child's shares."""
+    rows = codes.shape[1]
+    shares = np.bincount(codes[node]) / rows
+    groups, cells = _counts(codes, parents), _counts(codes, [*parents, node])
+
+    def centred(weight):
+        priors = weight * shares[[cell[-1] for cell in cells]]
+        gained = (gammaln(priors + list(cells.values())) - gammaln(priors)).sum()
+        return gained - sum(gammaln(weight + n) - gammaln(weight) for n in groups.values())
+
+    uniform = bdeu_likelihood(codes, node, parents)
+    best = max(uniform, centred(1) - math.log(rows), centred(6) - math.log(rows))
+    return categorical_cost(codes, node, parents, penalty, True) - 2 * (best - uniform)
+
+
+def density_cost(residuals, widths, bins=128):
+    """Minus twice the log-density of each residual under normal kernels on all the others.
+
+    The residuals are squashed into (-1, 1) and rounded to bins, the unit of the `widths`.
+    """
+    rows, scale = len(residuals), 2 * np.abs(residuals).mean()
+    places = np.floor((residuals / np.hypot(residuals, scale) + 1) * bins / 2)
+    slopes = scale**2 / np.hypot(residuals, scale) ** 3
+
+    def cost(width):
+        kernels = np.exp(-0.5 * ((places[:, None] - places) / width) ** 2)
+        np.fill_diagonal(kernels, 0)
+        # The row that is left out is spread evenly over the bins.
+        shares = (kernels.sum(axis=1) / (width * math.sqrt(2 * math.pi)) + 1 / bins) / rows
+        return -2 * np.log(shares * bins / 2 * slopes).sum()
+
+    return min(map(cost, widths))
+
+
+def equivalent_dags(arrows):
+    """Every DAG with the same skeleton and unshielded colliders, each as a set of arrows."""
+
+    def colliders(dag):
+        meeting = ((a, b, c) for (a, b), (c, d) in permutations(dag, 2) if b == d)
+        return {(a, b, c) for a, b, c in meeting if (a, c) not in dag and (c, a) not in dag}
+
+    orders = permutations({node for arrow in arrows for node in arrow})
+    dags = {frozenset(tuple(sorted(pair, key=o.index)) for pair in arrows) for o in orders}
+    return [dag for dag in dags if colliders(dag) == colliders(arrows)]
+
+
+def edges_of(result):
+    """The edges as text: "a>b" for an arrow, and "a-b", in alphabetical order, for a line."""
+    return {
+        f"{a}>{b}" if kind == "directed" else "-".join(sorted((a, b)))
+        for a, b, kind in result.graph.edges
+    }
+
+
+def skeleton_of(result):
+    return {"-".join(sorted(edge[:2])) for edge in result.graph.edges}
