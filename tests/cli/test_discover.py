@@ -181,3 +181,24 @@ def test_sachs(run, public_data):
     document = json.loads(out)
     assert (status, len(document["nodes"])) == (0, 11)
     assert len(document["edges"]) >= 5
+
+
+def test_interventions_context_target_and_confidence(run):
+    frame = twins.linear_table(0, 2, rows=600, density=0)
+    frame["v1"] += frame["v0"] * (frame.index % 2)
+    frame.assign(done=["v1", ""] * 300).to_csv("trial.csv", index=False)
+
+    def edge(*options):
+        status, output, _ = run("discover", "trial.csv", "--json", *options)
+        assert status == 0
+        [found] = json.loads(output)["edges"]
+        return found
+
+    found = edge("--interventions", "done", "--target", "v1", "--confidence")
+    assert (found["source"], found["target"], found["kind"]) == ("v0", "v1", "directed")
+    assert found["direction_confidence"] > 0.9
+    found = edge("--exclude", "done", "--context", "v1")
+    assert (found["source"], found["target"], found["kind"]) == ("v1", "v0", "directed")
+    status, _, errors = run("discover", "trial.csv", "--interventions", "doen")
+    assert status == 2
+    assert "'done'" in errors
