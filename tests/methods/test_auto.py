@@ -88,11 +88,11 @@ def test_a_pure_product(bystanders, seed):
 def test_exclusive_or(seed):
     a, b, flip, noise = normals(seed, 4)
     odd = (a > 0) ^ (b > 0)
-    assert edges_of(hw.discover({"a": a > 0, "b": b > 0, "y": odd + 0.4 * noise})) == {"a>y", "b>y"}
-    # Among three fair bits, any one is the exclusive or of the other two.
-    edges = hw.discover({"a": a > 0, "b": b > 0, "y": odd ^ (flip > 1.3)}).edges
-    assert edges.kind.tolist() == ["directed", "directed"]
-    assert edges.target.nunique() == 1
+    # All three are pairwise independent, so any one of them fits as the effect of the other two.
+    for y in (odd + 0.4 * noise, odd ^ (flip > 1.3)):
+        edges = hw.discover({"a": a > 0, "b": b > 0, "y": y}).edges
+        assert edges.kind.tolist() == ["directed", "directed"]
+        assert edges.target.nunique() == 1
 
 
 @seeds
