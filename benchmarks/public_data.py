@@ -33,6 +33,23 @@ def with_graph(data_file: str, truth_file: str):
     return make
 
 
+def sachs_with_interventions(_seed):
+    """All nine conditions, with a column `set` that names the protein each reagent acts on."""
+    targets = {
+        "aktinhib": "akt",
+        "g0076": "pkc",
+        "psitect": "pip2",
+        "u0126": "mek",
+        "ly": "pip3",
+        "pma": "pkc",
+        "b2camp": "pka",
+    }
+    data = pd.read_csv(data_path("sachs/all_conditions.csv.gz"))
+    reagents = data.pop("condition").str.removeprefix("cd3_cd28+")
+    data["set"] = reagents.map(targets).fillna("none")
+    return data, as_graph(data_path("sachs/truth_17.csv"))
+
+
 def with_tiers(name: str):
     """In place of a true graph, an arrow from every column to each one of a later tier."""
 

@@ -3,8 +3,8 @@
 from statistics import fmean
 
 from benchmarks.bench import Target
-from benchmarks.contenders import DEFAULT, EMPTY, GENERAL_PEERS
-from benchmarks.public_data import TIERED, with_graph, with_tiers
+from benchmarks.contenders import DEFAULT, EMPTY, GENERAL_PEERS, headwater
+from benchmarks.public_data import TIERED, sachs_with_interventions, with_graph, with_tiers
 from benchmarks.scoring import arrows, errors
 
 _TUNNEL = "causal_chamber_light_tunnel"
@@ -19,6 +19,8 @@ def run(bench):
     yield Target("Light tunnel: F1", row("light tunnel", tunnel).mean("f1"), "≥", 0.75)
     sachs = with_graph("sachs/observational.csv", "sachs/truth_17.csv")
     yield Target("Sachs: errors", row("Sachs", sachs).mean("errors"), "≤", 11)
+    told = [headwater(interventions="set")]
+    bench.row("Sachs, with interventions", sachs_with_interventions, told, once=True)
 
     sets = []
     for i in range(1, bench.size(10, 1) + 1):

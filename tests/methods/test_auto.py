@@ -63,7 +63,7 @@ def test_non_gaussian_noise_directs_a_linear_chain(shape, seed):
         (lambda x, noise: np.sin(2 * x) + 0.4 * noise, "curved"),
         (lambda x, noise: np.tanh(2 * x) + 0.3 * noise, "curved"),
         (lambda x, noise: x + np.exp(0.5 * x) * noise, "heteroscedastic"),
-        (lambda x, noise: np.exp(0.5 * x) * noise, "heteroscedastic"),
+        (lambda x, noise: np.exp(0.5 * x**2 / (1 + 0.2 * x**2)) * noise, "heteroscedastic"),
     ],
     ids=["square", "sine", "saturating", "mean and spread", "spread alone"],
 )
@@ -72,6 +72,13 @@ def test_a_curve_or_a_changing_spread_directs_a_pair(link, word, seed):
     result = hw.discover({"y": link(x, noise), "x": x})
     assert edges_of(result) == {"x>y"}
     assert word in result.variables.mechanism["y"]
+
+
+@seeds
+def test_a_monotone_spread_alone_is_an_edge_and_never_the_wrong_arrow(seed):
+    # ln|y| is linear in x, so the reverse model fits about as well.
+    x, noise = normals(seed, 2)
+    assert edges_of(hw.discover({"y": np.exp(0.5 * x) * noise, "x": x})) in ({"x>y"}, {"x-y"})
 
 
 @seeds

@@ -36,7 +36,7 @@ class Order(base.Method):
 
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
         from headwater.scores.choice import Recipe
-        from headwater.search.confidence import gather_votes
+        from headwater.search.confidence import FEWEST_ROWS, gather_votes
         from headwater.search.learning import Learner, default_restarts
         from headwater.search.neighbourhood import neighbourhood
         from headwater.search.problem import Problem
@@ -47,6 +47,11 @@ class Order(base.Method):
             raise HeadwaterError(
                 "Confidence and interventions score parts of the rows, which a score function "
                 "cannot. Use a named score."
+            )
+        if self.confidence and table.n_rows < FEWEST_ROWS:
+            raise HeadwaterError(
+                f"Confidence comes from halves of the rows, so it needs at least {FEWEST_ROWS} "
+                f"rows, not {table.n_rows}. Leave it out."
             )
         width = len(table.columns)
         if self.target is not None:

@@ -47,7 +47,7 @@ class GaussianScore(Score):
 
     def __init__(self, correlation: Floats, rows: int, penalty: Penalty) -> None:
         self.size = len(correlation)
-        self.max_parents = min(self.size - 1, rows - 3, _MOST_PARENTS)
+        self.max_parents = min(self.size - 1, max(rows - 3, 0), _MOST_PARENTS)
         np.fill_diagonal(correlation, 1 + RIDGE)
         self._correlation, self._rows = correlation, rows
         self._rounded = np.empty(correlation.shape, np.int16)

@@ -15,6 +15,7 @@ from headwater.search.learning import Learned, Learner
 from headwater.search.order import Found
 from headwater.table import Table
 
+FEWEST_ROWS = 20
 _HALVES = 32
 _RESTARTS = 2
 # Half the rows give half the evidence, so a half is searched with a lighter penalty.

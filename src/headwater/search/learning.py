@@ -54,6 +54,7 @@ class Learner:
             learner = replace(self, restarts=0)
         elif start is None and self.recipe.score == "dirichlet":
             start = self._scout_tables(table, control)
+            learner = replace(self, restarts=-(-self.restarts // 6))
         score, found = learner._search(table, control, start)
         oriented = []
         if self.recipe.is_flexible or table.intervened is not None:
@@ -112,7 +113,7 @@ def default_restarts(recipe: Recipe, table: Table) -> int:
     size = len(table.columns)
     if recipe.is_flexible:
         return 30 if size <= 40 else max(10, size // 20)
-    return max(25, size // 10) if recipe.reads_rows else max(50, size // 5)
+    return max(100 if recipe.reads_rows else 50, size // 5)
 
 
 def likelier_score(table: Table, control: Control) -> str:

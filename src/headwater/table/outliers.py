@@ -65,18 +65,22 @@ def _extremes(values: Floats) -> tuple[Bools, Floats]:
 
 def _borne_out(extreme: Bools, deviations: Floats) -> Bools:
     """The extremes that a related column follows, or that often come with another column's."""
-    clipped = standardised(np.clip(deviations, -1, 1))
+    clipped = np.clip(deviations, -1, 1)
+    lines, sizes = standardised(clipped), standardised(np.abs(clipped))
     size, rows = extreme.shape
-    sound = extreme.sum(axis=0) <= max(2, size / 2)  # or else the whole row has gone wrong
     shares, confirmed = extreme.mean(axis=1), np.zeros_like(extreme)
     for column in np.flatnonzero(shares).tolist():
-        cells = np.flatnonzero(extreme[column] & sound)
-        others = np.arange(size) != column
-        links = clipped @ clipped[column] / rows * others
-        signs = np.outer(
-            np.sign(links) * (np.abs(links) > _RELATED), np.sign(deviations[column, cells])
-        )
+        cells = np.flatnonzero(extreme[column])
+        others, nearby = np.arange(size) != column, deviations[:, cells]
+        links = lines @ lines[column] / rows * others
+        slopes = np.sign(links) * (np.abs(links) > _RELATED)
+        # A link that bends back, as a square does, shows in the deviations' sizes alone.
+        bends = (np.abs(sizes @ lines[column]) / rows * others > _RELATED) & (slopes == 0)
+        pulls = np.outer(slopes, np.sign(nearby[column])) * nearby + bends[:, None] * np.abs(nearby)
         together = extreme[:, cells].sum(axis=1) >= _FEWEST_SHARED_ROWS + 4 * len(cells) * shares
         companions = extreme[:, cells] & (together & others)[:, None]
-        confirmed[column, cells] = ((signs * deviations[:, cells] > 1.4) | companions).any(axis=0)
+        confirmed[column, cells] = ((pulls > 1.4) | companions).any(axis=0)
+    # Where most of a row is extreme and some of it unexplained, the whole row has gone wrong.
+    crowded = extreme.sum(axis=0) > max(2, size / 2)
+    confirmed[:, crowded & (extreme & ~confirmed).any(axis=0)] = False
     return confirmed

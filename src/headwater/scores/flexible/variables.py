@@ -25,7 +25,7 @@ THRESHOLD_SHAPES = 6
 _TIE_CHANCE = 0.04
 _MOST_CURVES = 20
 # In units of ln(rows): what another scale must gain to be offered, and what using it costs.
-_SCALE_GAIN, _SCORES_PRICE, _LOG_PRICE = 3.0, 1.0, 0.5
+_SCALE_GAIN, _SCORES_PRICE, _LOG_PRICE = 4.5, 2.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ def _warp_jacobian(levels: Floats, middle_ranks: Floats, rows: int) -> float:
     the spacings between order statistics (Vasicek 1976), which follow any tail or edge.
     """
     bounds = _normal_bounds(rows)[0]
-    marks = np.linspace(bounds[1], bounds[-2], round(2 * rows**0.4))
+    marks = np.linspace(bounds[1], bounds[-2], round(1.5 * rows**0.4))
     inner = np.clip(
         np.searchsorted(middle_ranks, np.searchsorted(bounds, marks)), 0, len(levels) - 1
     )
