@@ -13,6 +13,7 @@ from headwater.files import PathLike
 from headwater.knowledge import Knowledge
 from headwater.knowledge_files import read_knowledge
 from headwater.methods.registry import configure
+from headwater.reproduce import reproducing_command
 from headwater.result import Result
 from headwater.table import load_table, read_frame
 from headwater.table.interventions import split_off, with_interventions
@@ -90,7 +91,18 @@ def discover(
     if control.stopped:
         notes.append(f"The search was cut short: {control.why_stopped}. This is its best so far.")
     kept = tuple(path.expanduser().resolve() for path in inputs)
-    return replace(result, notes=notes, cut_short=control.stopped, inputs=kept)
+    choices = {"columns": columns, "exclude": exclude, "types": types}
+    choices |= {"interventions": interventions, "context": context, **options}
+    return replace(
+        result,
+        notes=notes,
+        cut_short=control.stopped,
+        inputs=kept,
+        set_aside=table.set_aside,
+        knowledge=known,
+        command=reproducing_command(data, method, knowledge, choices),
+        table=table,
+    )
 
 
 def _as_knowledge(given: object) -> Knowledge:

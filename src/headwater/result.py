@@ -12,6 +12,8 @@ from headwater.errors import unknown
 from headwater.files import PathLike, atomic_write, check_output
 from headwater.graph import PDAG, Graph
 from headwater.graph.formats.edge_csv import edge_csv_text
+from headwater.knowledge import Knowledge
+from headwater.table import Table
 
 FORMAT_VERSION = 1
 
@@ -54,6 +56,13 @@ class Result:
     cut_short: bool = False
     #: The files that the result came from, which `save` will not write over.
     inputs: tuple[Path, ...] = ()
+    #: Each column that was set aside, with the reason.
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    #: The command, or the Python call, that gives this result again.
+    command: str = ""
+    #: The analysed columns, for the report. A result that was loaded from a file has none.
+    table: Table | None = None
 
     def __str__(self) -> str:
         lines = str(self.graph).splitlines()

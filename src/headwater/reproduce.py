@@ -1,0 +1,44 @@
+"""Spelling out the command that gives a result again."""
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+# They change where the work runs, and not its result.
+_INCIDENTAL = ("executor", "threads")
+
+
+def reproducing_command(
+    data: object, method: str, knowledge: object, options: Mapping[str, Any]
+) -> str:
+    """A shell command if every input is a file or a plain value; otherwise a Python call."""
+    given = {"method": None if method == "auto" else method, "knowledge": knowledge, **options}
+    given = {
+        name: _plain(value)
+        for name, value in given.items()
+        if value is not None and value is not False and name not in _INCIDENTAL
+    }
+    source = _plain(data) if isinstance(data, str | os.PathLike) else None
+    has_objects = not isinstance(given.get("knowledge", ""), str) or callable(given.get("score"))
+    if source is None or has_objects:
+        spelt = [f"{name}={getattr(v, '__name__', None) or repr(v)}" for name, v in given.items()]
+        return (
+            f"headwater.discover({', '.join(['data' if source is None else repr(source), *spelt])})"
+        )
+    words = ["headwater", "discover", f"./{source}" if source.startswith("-") else source]
+    for name, value in given.items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, dict):
+            value = [f"{column}={kind}" for column, kind in value.items()]
+        for item in value if isinstance(value, list) else [value]:
+            words += [flag] if item is True else [flag, str(item)]
+    return shlex.join(words)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    if isinstance(value, Mapping):
+        return {str(key): str(item) for key, item in value.items()}
+    return [str(item) for item in value] if isinstance(value, Iterable) else value
