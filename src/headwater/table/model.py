@@ -50,6 +50,8 @@ class Table:
     source: Path | None = None
     #: Shaped like `values`: True where an experimenter set the cell.
     intervened: Bools | None = None
+    #: The rows are stand-ins for a covariance matrix: only their covariance and number are real.
+    from_covariance: bool = False
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=np.float64).view()
