@@ -49,11 +49,11 @@ def test_a_failed_write_keeps_the_old_file(result, tmp_path, monkeypatch):
     target = tmp_path / "out.json"
     target.write_text("old")
 
-    def fill_the_disk(path, text, **_):
-        path.write_bytes(text[:10].encode())
+    def fill_the_disk(path, content):
+        path.write_text(content[:10].decode())
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(hw.HeadwaterError, match="No space left"):
         result.save(target)
     assert target.read_text() == "old"

@@ -1,26 +1,28 @@
 """What every method returns."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from headwater.errors import unknown
-from headwater.files import PathLike, atomic_write, check_output
+from headwater.files import PathLike
 from headwater.graph import PDAG, Graph
-from headwater.graph.formats.edge_csv import edge_csv_text
+from headwater.graph.formats.details import details_of
+from headwater.graph.formats.network import to_networkx
 from headwater.knowledge import Knowledge
 from headwater.table import Table
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
     """A discovered graph, with what is needed to read it.
+
+    Two results are equal when they would be saved alike: `table` and `inputs` do not count.
 
     Attributes
     ----------
@@ -77,6 +79,17 @@ class Result:
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {repr(self.graph)[1:-1]}>"
 
+    def _repr_svg_(self) -> str | None:
+        from headwater.export import inline_svg
+
+        return inline_svg(self)
+
+    def __eq__(self, other: object) -> bool:
+        return self.to_json() == other.to_json() if isinstance(other, Result) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.graph)
+
     def around(self, target: str) -> "Result":
         """The part of the result that touches one variable."""
 
@@ -96,44 +109,29 @@ class Result:
             cost=None,
         )
 
+    def to_networkx(self) -> "nx.DiGraph[str]":
+        """As `Graph.to_networkx`, with the columns of `edges` as attributes."""
+        return to_networkx(self.graph, details_of(self.edges))
+
     def to_json(self) -> str:
-        """The whole result as JSON text."""
-        document = {
-            "format": "headwater-result",
-            "format_version": FORMAT_VERSION,
-            "method": self.method,
-            "options": dict(self.options),
-            "rows": self.rows,
-            "graph_type": type(self.graph).__name__,
-            "nodes": list(self.graph.nodes),
-            "variables": self.variables.reset_index().to_dict("records"),
-            "edges": self.edges.to_dict("records"),
-            "near_misses": None
-            if self.near_misses is None
-            else self.near_misses.to_dict("records"),
-            "cost": self.cost,
-            "cut_short": self.cut_short,
-            "notes": self.notes,
-        }
-        return json.dumps(document, indent=1) + "\n"
+        """The whole result as JSON text, which `headwater.load` opens from a file."""
+        from headwater.export.result_json import result_text
+
+        return result_text(self)
 
     def save(self, path: PathLike) -> None:
-        """Write the result in the format that the extension names: .csv, .json or .txt."""
-        text = _WRITERS[check_destination(path, self.inputs)](self)
-        with atomic_write(path, self.inputs) as scratch:
-            scratch.write_text(text, encoding="utf-8", newline="")
+        """Write the result in the format that the extension names.
 
+        A report is .html, a picture .svg, .png or .pdf, the whole result .json and the print-out
+        .txt. The edges go to .csv, .dot, .gv, .graphml, .gml, .dagitty or .tetrad.
+        """
+        from headwater.export import save
 
-_WRITERS: dict[str, Callable[[Result], str]] = {
-    ".csv": lambda result: edge_csv_text(result.edges),
-    ".json": Result.to_json,
-    ".txt": lambda result: f"{result}\n",
-}
+        save(self, path, self.inputs)
 
 
 def check_destination(path: PathLike, inputs: tuple[Path, ...]) -> str:
-    """The format that a result would be saved in, or a refusal if it cannot be saved there."""
-    suffix = check_output(path, inputs).suffix.lower()
-    if suffix not in _WRITERS:
-        raise unknown("output format", suffix, _WRITERS)
-    return suffix
+    """See `headwater.export.check_destination`."""
+    from headwater import export
+
+    return export.check_destination(path, inputs)

@@ -8,17 +8,25 @@ import typer
 
 
 def compare(
-    graph: Annotated[Path, typer.Argument(help="The estimate: a CSV of edges or a matrix.")],
-    truth: Annotated[Path, typer.Argument(help="The true graph, in either form.")],
+    graph: Annotated[Path, typer.Argument(help="The estimate: a graph file or a saved result.")],
+    truth: Annotated[Path, typer.Argument(help="The true graph, in any such form.")],
     distances: Annotated[
         bool | None, typer.Option(help="Compute SID and AID. By default, up to 1,000 nodes.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .svg, .png or .pdf picture of the differences."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Measure a graph against the truth, matching nodes by name."""
-    from headwater import metrics
+    from headwater import export, metrics
 
+    if output:
+        export.check_destination(output, (graph, truth), export.PICTURES)
     comparison = metrics.compare(graph, truth)
+    if output:
+        export.save(comparison.graph, output, (graph, truth), comparison.truth)
     for note in comparison.notes:
         typer.echo(note, err=True)
     if as_json:

@@ -11,9 +11,11 @@ from headwater.graph.pattern import Pair, Pattern
 from headwater.graph.traversal import causes_first, find_cycle, reachable
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
     from headwater.arrays import Ints
+    from headwater.files import PathLike
 
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -176,6 +178,29 @@ class Graph:
 
         rows = [(source, target, kind.value) for source, target, kind in self.edges]
         return pd.DataFrame(rows, columns=list(Edge._fields), dtype="str")
+
+    def to_adjacency(self) -> "pd.DataFrame":
+        """The matrix as a frame with the names on both sides; refused if it would lose a kind."""
+        from headwater.graph.formats.frames import adjacency_frame
+
+        return adjacency_frame(self)
+
+    def to_networkx(self) -> "nx.DiGraph[str]":
+        """A NetworkX graph with a `kind` on each arc. A symmetric edge is two opposite arcs."""
+        from headwater.graph.formats.network import to_networkx
+
+        return to_networkx(self, {})
+
+    def save(self, path: "PathLike") -> None:
+        """Write the graph or its picture in the format that the extension names."""
+        from headwater.export import save
+
+        save(self, path)
+
+    def _repr_svg_(self) -> str | None:
+        from headwater.export import inline_svg
+
+        return inline_svg(self)
 
     @cached_property
     def _identity(self) -> tuple[frozenset[str], frozenset[Edge]]:

@@ -1,0 +1,106 @@
+"""A whole result as versioned JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwater.errors import HeadwaterError
+from headwater.files import PathLike
+from headwater.graph import Graph, as_graph
+from headwater.graph.formats.document import RESULT_FORMAT, document_text, graph_of, parse_document
+from headwater.graph.formats.registry import parse_file
+from headwater.knowledge import Knowledge
+from headwater.result import Result
+
+# The fields that JSON holds as they are, each with the type that a file must give.
+_SIMPLE: dict[str, type] = {
+    "method": str,
+    "options": dict,
+    "rows": int,
+    "cut_short": bool,
+    "notes": list,
+    "set_aside": dict,
+    "command": str,
+}
+
+
+def result_text(result: Result) -> str:
+    frames = {"variables": result.variables.reset_index(), "edges": result.edges}
+    if result.near_misses is not None:
+        frames["near_misses"] = result.near_misses
+    contents = {
+        **{name: getattr(result, name) for name in _SIMPLE},
+        "cost": result.cost,
+        "knowledge": asdict(result.knowledge),
+        "near_misses": None,
+        **{name: frame.to_dict("records") for name, frame in frames.items()},
+        # Records do not tell 1.0 from 1 in every reader, and an empty frame has none.
+        "dtypes": {name: frame.dtypes.astype(str).to_dict() for name, frame in frames.items()},
+    }
+    return document_text(RESULT_FORMAT, result.graph, _strict(contents))
+
+
+def _strict(value: Any) -> Any:
+    """Plain values for strict JSON, which has no NaN (null here) and no infinity ("inf")."""
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def load(path: PathLike) -> Result:
+    """Open a result that was saved as .json. It equals the original, but has no `table`.
+
+    Examples
+    --------
+    >>> import headwater as hw
+    >>> result = hw.discover(hw.simulate(4, 200).data, "order", progress=False)
+    >>> path = getfixture("tmp_path") / "result.json"
+    >>> result.save(path)
+    >>> load(path) == result
+    True
+    """
+    loaded = parse_file(path, "JSON", _parse)
+    if isinstance(loaded, Graph):
+        raise HeadwaterError(
+            f"{path} holds only a graph, not a result. Open it with headwater.graph.as_graph."
+        )
+    return loaded
+
+
+def load_any(path: PathLike) -> Result | Graph:
+    """The result in a file if it holds one, and otherwise its graph, feedback included."""
+    if Path(path).suffix.lower() == ".json":
+        return parse_file(path, "JSON", _parse)
+    return as_graph(path, allow_cycles=True)
+
+
+def _parse(text: str) -> Result | Graph:
+    document = parse_document(text)
+    graph = graph_of(document)
+    if document["format"] != RESULT_FORMAT:
+        return graph
+    for name, type_ in _SIMPLE.items():
+        if not isinstance(document[name], type_):
+            raise TypeError(f"{name!r} is not of type {type_.__name__}")
+    frames = {
+        name: pd.DataFrame(document[name], columns=list(dtypes)).astype(dtypes)
+        for name, dtypes in document["dtypes"].items()
+    }
+    return Result(
+        graph=graph,
+        edges=frames["edges"],
+        variables=frames["variables"].set_index("name"),
+        near_misses=frames.get("near_misses"),
+        cost=None if document["cost"] is None else float(document["cost"]),
+        knowledge=Knowledge(**document["knowledge"]),
+        **{name: document[name] for name in _SIMPLE},
+    )

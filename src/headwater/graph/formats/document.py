@@ -1,0 +1,56 @@
+"""Versioned JSON. A saved result is a saved graph with more keys."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from headwater.errors import HeadwaterError
+from headwater.graph.assembly import assemble
+from headwater.graph.base import Graph
+from headwater.graph.formats.details import Details
+
+FORMAT_VERSION = 1
+GRAPH_FORMAT = "headwater-graph"
+RESULT_FORMAT = "headwater-result"
+
+
+def parse_document(text: str) -> dict[str, Any]:
+    """The keys of a saved graph or result, if this version of Headwater can read it."""
+    document = json.loads(text)
+    if not isinstance(document, dict) or document.get("format") not in (
+        GRAPH_FORMAT,
+        RESULT_FORMAT,
+    ):
+        raise HeadwaterError("Headwater did not save it. Give a saved result or graph.")
+    if (version := document["format_version"]) > FORMAT_VERSION:
+        raise HeadwaterError(
+            f"It has format_version {version}, and this Headwater reads up to {FORMAT_VERSION}. "
+            "Upgrade Headwater."
+        )
+    return document
+
+
+def graph_of(document: Mapping[str, Any]) -> Graph:
+    edges = [(edge["source"], edge["target"], edge["kind"]) for edge in document["edges"]]
+    return assemble(document["nodes"], edges, document["graph_type"])
+
+
+def document_text(format_name: str, graph: Graph, contents: Mapping[str, Any]) -> str:
+    """Strict JSON of the keys that every document has, then `contents`, which holds the edges."""
+    document = {
+        "format": format_name,
+        "format_version": FORMAT_VERSION,
+        "graph_type": type(graph).__name__,
+        "nodes": graph.nodes,
+        **contents,
+    }
+    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def read(text: str) -> Graph:
+    return graph_of(parse_document(text))
+
+
+def write(graph: Graph, details: Details) -> str:
+    edges = [{**edge._asdict(), **details.get(edge[:2], {})} for edge in graph.edges]
+    return document_text(GRAPH_FORMAT, graph, {"edges": edges})

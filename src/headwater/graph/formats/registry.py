@@ -1,0 +1,90 @@
+"""The table of graph formats by extension, and the refusals that they share."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from headwater.errors import HeadwaterError, listed
+from headwater.files import PathLike
+from headwater.graph.base import Graph
+from headwater.graph.formats import dagitty, document, dot, gml, graphml, tetrad
+from headwater.graph.formats.details import Details
+
+Parsed = TypeVar("Parsed")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Callable[[str], Graph]
+    write: Callable[[Graph, Details], str]
+    #: Matches the names that the format cannot hold.
+    unwritable: str | None = None
+    #: Matches the text of a .txt file in this format.
+    signature: str | None = None
+
+    def text(self, graph: Graph, details: Details) -> str:
+        pattern = self.unwritable
+        if lost := [node for node in graph.nodes if pattern and re.search(pattern, node)]:
+            raise HeadwaterError(
+                f"{self.name} cannot hold a name like {listed(lost)}. Rename those variables, or "
+                "save as .json, which holds any name."
+            )
+        return self.write(graph, details)
+
+
+_DOT = Format("DOT", dot.read, dot.write, dot.UNWRITABLE)
+FORMATS = {
+    ".json": Format("JSON", document.read, document.write),
+    ".dot": _DOT,
+    ".gv": _DOT,
+    ".graphml": Format("GraphML", graphml.read, graphml.write, graphml.UNWRITABLE),
+    ".gml": Format("GML", gml.read, gml.write, gml.UNWRITABLE),
+    ".dagitty": Format(
+        "dagitty text", dagitty.read, dagitty.write, dagitty.UNWRITABLE, dagitty.SIGNATURE
+    ),
+    ".tetrad": Format(
+        "Tetrad text", tetrad.read, tetrad.write, tetrad.UNWRITABLE, tetrad.SIGNATURE
+    ),
+}
+
+
+def read_graph(path: PathLike) -> Graph:
+    """The graph in a file. One in none of the `FORMATS` is a table of edges or a matrix."""
+    suffix = Path(path).suffix.lower()
+    chosen = _recognised(path) if suffix == ".txt" else FORMATS.get(suffix)
+    if chosen:
+        return parse_file(path, chosen.name, chosen.read)
+    from headwater.graph.formats.edge_csv import read_edge_csv
+
+    return read_edge_csv(path)
+
+
+def _recognised(path: PathLike) -> Format | None:
+    try:
+        text = parse_file(path, "text", str)
+    except HeadwaterError:
+        return None  # The reader of tables opens it, or says why not.
+    return next((f for f in FORMATS.values() if f.signature and re.search(f.signature, text)), None)
+
+
+def parse_file(path: PathLike, format_name: str, parse: Callable[[str], Parsed]) -> Parsed:
+    """Parse a file's text, and turn whatever goes wrong into a refusal that names the file."""
+    try:
+        return parse(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except HeadwaterError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"{error.strerror or error}. Check the path."
+    except UnicodeDecodeError:
+        cause = "It is not UTF-8 text. Save it as UTF-8."
+    except RecursionError:
+        cause = "It is nested too deeply to be a graph. Export it again."
+    except ImportError:
+        raise
+    except Exception as error:  # The libraries' parsers fail on bad input with errors of any type.
+        detail = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        cause = f"It is malformed ({detail[:200]}). Mend it, or give it its format's extension."
+    raise HeadwaterError(f"Cannot read {path} as {format_name}. {cause}")
