@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ def discover(
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
     types: Mapping[Any, str] | None = None,
+    sheet: str | None = None,
+    rows: int | None = None,
     interventions: str | None = None,
     context: Iterable[object] | None = None,
     progress: bool | None = None,
@@ -47,6 +50,10 @@ def discover(
         The columns to use, or to leave out.
     types
         Column types by name, in place of the inferred ones.
+    sheet
+        The sheet of a workbook; by default, the largest.
+    rows
+        The sample size, if the data are a covariance or correlation matrix.
     interventions
         A column whose cells name the variables that were set in that row, or are empty.
     context
@@ -69,16 +76,17 @@ def discover(
     """
     configured = configure(method, options)
     inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
-    known = _as_knowledge(knowledge)
-    frame = read_frame(data)
+    frame = read_frame(data, sheet)
+    known = _as_knowledge(knowledge, frame.columns)
     if context is not None:
         known = replace(known, context=(*known.context, *Knowledge(context=context).context))
+    keep = [*known.names, *([str(options["target"])] if "target" in options else [])]
+    load = partial(load_table, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows)
     if interventions is None:
-        table = load_table(frame, columns=columns, exclude=exclude, types=types)
+        table = load(frame)
     else:
         rest, settings = split_off(frame, interventions)
-        table = load_table(rest, columns=columns, exclude=exclude, types=types)
-        table = with_interventions(table, settings, list(rest.columns))
+        table = with_interventions(load(rest), settings, list(rest.columns))
     notes = list(table.notes)
     if known:
         known.check_names([*frame.columns, *table.set_aside])
@@ -91,7 +99,7 @@ def discover(
     if control.stopped:
         notes.append(f"The search was cut short: {control.why_stopped}. This is its best so far.")
     kept = tuple(path.expanduser().resolve() for path in inputs)
-    choices = {"columns": columns, "exclude": exclude, "types": types}
+    choices = {"columns": columns, "exclude": exclude, "types": types, "sheet": sheet, "rows": rows}
     choices |= {"interventions": interventions, "context": context, **options}
     return replace(
         result,
@@ -105,9 +113,9 @@ def discover(
     )
 
 
-def _as_knowledge(given: object) -> Knowledge:
+def _as_knowledge(given: object, columns: Iterable[str]) -> Knowledge:
     if isinstance(given, str | os.PathLike):
-        return read_knowledge(given)
+        return read_knowledge(given, columns)
     if given is None or isinstance(given, Knowledge):
         return given or Knowledge()
     raise HeadwaterError(f"The knowledge is a {type(given).__name__}. Give a Knowledge or a path.")

@@ -1,24 +1,152 @@
-"""Reading knowledge from a file."""
+"""Reading knowledge from a file: TOML, or Tetrad's format."""
 
+import re
 import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import fields
+from itertools import combinations, product
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from headwater.errors import HeadwaterError, unknown
 from headwater.files import PathLike
 from headwater.knowledge import Knowledge
+from headwater.table.formats import decode
+
+_SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
+_IS_TETRAD = re.compile(rf"(?im)^\s*(/knowledge|{'|'.join(_SECTIONS)})\s*$")
+_TOML_EXAMPLE = 'tiers = [["age"], ["income", "spend"]] and required = [["age", "income"]]'
 
 
-def read_knowledge(path: PathLike) -> Knowledge:
-    """Read a TOML file whose keys are the parameters of `Knowledge`."""
+def read_knowledge(path: PathLike, columns: Iterable[object] | None = None) -> Knowledge:
+    """Read TOML whose keys are the parameters of `Knowledge`, or a Tetrad knowledge file.
+
+    Parameters
+    ----------
+    path
+        The file. Its content tells the format.
+    columns
+        The table's column names, which Tetrad's wildcards are matched against.
+    """
     try:
-        entries = tomllib.loads(str(from_bytes(Path(path).expanduser().read_bytes()).best() or ""))
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise HeadwaterError(f"Cannot read the knowledge in {path}: {error}.") from None
+        text = decode(Path(path).expanduser().read_bytes(), "Save it as plain text.")
+        text = "\n".join(text.splitlines())
+        if _IS_TETRAD.search(text):
+            return _from_tetrad(text, None if columns is None else [*map(str, columns)])
+        return _from_toml(text)
+    except OSError as error:
+        fault = f"{str(error.strerror).lower()}. Give a local file's path."
+    except tomllib.TOMLDecodeError as error:
+        fault = f"{error}. Write TOML such as {_TOML_EXAMPLE}, or Tetrad's knowledge format."
+    except HeadwaterError as error:
+        fault = str(error)
+    raise HeadwaterError(f"Cannot read the knowledge in {path}: {fault}")
+
+
+def _from_toml(text: str) -> Knowledge:
+    entries = tomllib.loads(text)
     keys = [field.name for field in fields(Knowledge)]
-    for key in entries:
+    for key, value in entries.items():
         if key not in keys:
-            raise unknown(f"key in {path}:", key, keys)
+            raise unknown("key", key, keys)
+        if isinstance(value, dict):
+            raise HeadwaterError(f"{key} is a table. Give lists, as in {_TOML_EXAMPLE}.")
     return Knowledge(**entries)
+
+
+def _from_tetrad(text: str, columns: list[str] | None) -> Knowledge:
+    lines = _sections(text)
+    tiers, closed, next_only = _tiers(lines["addtemporal"], columns)
+    required = _edges(lines["requiredirect"], lines["requiredgroup"], columns)
+    forbidden = _edges(lines["forbiddirect"], lines["forbiddengroup"], columns)
+    for number in next_only:
+        distant = [name for later in tiers if later > number + 1 for name in tiers[later]]
+        forbidden += product(tiers[number], distant)
+    within = [pair for number in sorted(closed) for pair in combinations(tiers[number], 2)]
+    return Knowledge([tiers[at] for at in sorted(tiers) if tiers[at]], required, forbidden, within)
+
+
+def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
+    """The numbered lines under each heading."""
+    sections: dict[str, list[tuple[int, str]]] = {name: [] for name in _SECTIONS}
+    current = None
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(raw.split())
+        if not line or line.startswith(("//", "#")) or line.lower() == "/knowledge":
+            continue
+        if line.lower() in sections:
+            current = sections[line.lower()]
+        elif current is None:
+            raise unknown(f"heading in line {number}:", line, _SECTIONS)
+        else:
+            current.append((number, line))
+    return sections
+
+
+def _tiers(
+    lines: list[tuple[int, str]], columns: list[str] | None
+) -> tuple[dict[int, list[str]], set[int], set[int]]:
+    """The tiers by number, those marked * (no edge within) and those marked - (next tier only)."""
+    words: dict[int, list[str]] = defaultdict(list)
+    marked: dict[str, set[int]] = {"*": set(), "-": set()}
+    for number, line in lines:
+        label, *names = line.split()
+        if not (tier := re.fullmatch(r"(\d+)([*-]*)", label)):
+            raise HeadwaterError(f"line {number} is {line!r}. Start it with its tier's number.")
+        words[int(tier[1])] += names
+        for mark in tier[2]:
+            marked[mark].add(int(tier[1]))
+    # A name that is spelt out stays in its tier, whatever wildcards match it elsewhere.
+    spelt = {*_expand([w for group in words.values() for w in group if "*" not in w], columns)}
+    tiers = {
+        number: [
+            *dict.fromkeys(
+                name
+                for word in group
+                for name in _expand([word], columns)
+                if "*" not in word or name not in spelt
+            )
+        ]
+        for number, group in words.items()
+    }
+    return tiers, marked["*"], marked["-"]
+
+
+def _edges(
+    direct: list[tuple[int, str]], grouped: list[tuple[int, str]], columns: list[str] | None
+) -> list[tuple[str, str]]:
+    """The edges of lines `cause effect`, and of pairs of lines: causes, then effects."""
+    if len(grouped) % 2:
+        raise HeadwaterError(f"line {grouped[-1][0]} lists causes. Put their effects below it.")
+    groups = [line.split() for _, line in grouped]
+    ends = list(zip(groups[::2], groups[1::2], strict=True))
+    for number, line in direct:
+        if len(words := line.split()) != 2:
+            raise HeadwaterError(f"line {number} is {line!r}. Give a cause, then its effect.")
+        ends.append((words[:1], words[1:]))
+    return [
+        (cause, effect)
+        for causes, effects in ends
+        for cause, effect in product(_expand(causes, columns), _expand(effects, columns))
+        if cause != effect
+    ]
+
+
+def _expand(words: list[str], columns: list[str] | None) -> list[str]:
+    """The names that words stand for: * is any text, and Tetrad writes a space as a point."""
+    names = []
+    for word in words:
+        if columns is None and "*" in word:
+            raise HeadwaterError(
+                f"the wildcard {word!r} needs the table's names. Pass them as columns, or pass "
+                "the file's path as the knowledge."
+            )
+        if columns is None or word in columns:
+            names.append(word)
+            continue
+        pattern = re.compile(re.escape(word).replace(r"\*", ".*").replace(r"\.", "[. ]"))
+        matches = [name for name in columns if pattern.fullmatch(name)]
+        if "*" in word and not matches:
+            raise HeadwaterError(f"the wildcard {word!r} matches no column. Correct or remove it.")
+        names += matches or [word]
+    return names

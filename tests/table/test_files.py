@@ -130,6 +130,18 @@ def test_workbook_keeps_full_precision_and_names_its_sheet(tmp_path):
     assert "'Data'" in table.notes[-1]
 
 
+def test_a_sheet_can_be_chosen(saved, tmp_path):
+    small = [["u", "v"], *[[k * k, 1 / k] for k in range(1, 6)]]
+    path = write_workbook(tmp_path / "t.xlsx", {"Small": small, "Large": [["a", "b"], *small * 2]})
+    table = load_table(path, sheet="Small")
+    assert (table.names, table.notes) == (("u", "v"), ())
+    with pytest.raises(HeadwaterError, match="Did you mean 'Small'"):
+        load_table(path, sheet="smal")
+    for data in (saved(CLEAN), np.eye(9)):
+        with pytest.raises(HeadwaterError, match="a workbook has sheets"):
+            load_table(data, sheet="Small")
+
+
 def test_skipped_lines_are_noted_and_survive_work_on_the_frame(saved):
     path = saved("Survey\n" + CLEAN.replace("yes\n", "yes\n,,\n", 1) + "Total,1,\n")
     table = load_table(read_frame(path).drop(columns="smoker"))
@@ -191,7 +203,7 @@ def test_more_columns_than_rows(saved):
         (CLEAN.replace("1.5,", "1,5,"), "t.csv", "line 2 has 4 cells"),
         ("a;b\n" + "1.234;1\n2.345;2\n" * 3, "t.csv", "'a' has '1.234' in data row 1"),
         ("a\tb\n" + "1,234\t1\n2,345\t2\n" * 3, "t.tsv", "'a' has '1,234' in data row 1"),
-        ("90\na b c\n1.0\n.2 1.0\n.3 .1 1.0\n", "t.txt", "covariance"),
+        ("a b c\n1.0\n.2 1.0\n.3 .1 1.0\n", "t.txt", "covariance"),
         (bytes(range(256)), "t.csv", "not text"),
         (CLEAN, "t.json", "not supported"),
         (CLEAN, "t.xlsx", "damaged"),
@@ -228,11 +240,14 @@ def test_public_tables_match_a_plain_reading(public_data):
         public_data / "causal_chamber_light_tunnel/uniform_reference.csv.gz",
     ]
     for path in paths:
-        if ".cov." in path.name:
-            with pytest.raises(HeadwaterError, match="covariance"):
-                load_table(path)
-            continue
         table = load_table(path)
+        if ".cov." in path.name:
+            size, *cells = path.read_text().split()
+            width = len(table.names)
+            assert (table.n_rows, table.names) == (int(size), tuple(cells[:width]))
+            triangle = np.cov(table.values)[np.tril_indices(width)]
+            np.testing.assert_allclose(triangle, np.array(cells[width:], float), atol=1e-9)
+            continue
         plain = pd.read_csv(path, sep="\t" if ".txt" in path.name else ",", na_values=["*", "?"])
         assert {*table.names, *table.set_aside} == set(plain.columns), path
         for name in plain.select_dtypes("number").columns.intersection(table.names):

@@ -43,7 +43,7 @@ def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
 def discover(
     data: Annotated[Path, typer.Argument(help="The table: CSV, Excel, Parquet and the like.")],
     method: Annotated[str, typer.Option(help="See `headwater methods`.")] = "auto",
-    knowledge: Annotated[Path | None, typer.Option(help="A file of tiers and edges.")] = None,
+    knowledge: Annotated[Path | None, typer.Option(help="Tiers and edges: TOML or Tetrad.")] = None,
     columns: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A column to use; repeatable.")
     ] = None,
@@ -52,6 +52,13 @@ def discover(
     ] = None,
     types: Annotated[
         list[str] | None, typer.Option(metavar="NAME=TYPE", help="A column's type; repeatable.")
+    ] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The workbook's sheet; by default, the largest."),
+    ] = None,
+    rows: Annotated[
+        int | None, typer.Option(metavar="N", help="The sample size of a covariance matrix.")
     ] = None,
     interventions: Annotated[
         str | None,
@@ -84,11 +91,15 @@ def discover(
             columns=columns or None,
             exclude=exclude or None,
             types=_parse_types(types or []),
+            sheet=sheet,
+            rows=rows,
             interventions=interventions,
             context=context or None,
             cancel=cancel,
             **given,
         )
+    if result.table is not None:
+        print(f"Columns: {result.table.describe_types()}.", file=sys.stderr)
     for note in result.notes:
         print(f"Note: {note}", file=sys.stderr)
     for path in output or []:

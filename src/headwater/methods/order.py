@@ -53,10 +53,17 @@ class Order(base.Method):
                 f"Confidence comes from halves of the rows, so it needs at least {FEWEST_ROWS} "
                 f"rows, not {table.n_rows}. Leave it out."
             )
+        if table.from_covariance and isinstance(self.score, str) and self.score != "gaussian":
+            raise HeadwaterError(
+                f"The score {self.score!r} needs the rows, and the data are a covariance matrix. "
+                "Leave score out."
+            )
         width = len(table.columns)
         if self.target is not None:
             table = neighbourhood(table, str(self.target), knowledge.required)
-        score = self.score or self.default_score(table, control)
+        score = self.score or (
+            "gaussian" if table.from_covariance else self.default_score(table, control)
+        )
         recipe = Recipe(score, self.penalty, self.max_parents, width)
         notes = note_on_gaps(table) if recipe.reads_table else []
         if recipe.is_flexible:

@@ -92,8 +92,6 @@ def _make_plan(text: str, as_text: bool) -> _Plan:
     if loose_accents:
         text = unicodedata.normalize("NFC", text)
     head = layouts.head_of(text)
-    if not as_text:
-        layouts.refuse_covariance(head)
     separator = layouts.find_separator(head)
     padded_quotes = f'{separator} "' in head or f'" {separator}' in head
     if separator == " ":

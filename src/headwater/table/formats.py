@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from headwater.errors import HeadwaterError
+from headwater.errors import HeadwaterError, unknown
 from headwater.files import PathLike
+from headwater.table.covariance import read_matrix_text
 from headwater.table.reading import record
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -22,10 +23,10 @@ _SUPPORTED = "Save the table as CSV, TSV, Excel, Parquet or Feather."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_file(path: PathLike, as_text: bool = False) -> pd.DataFrame:
+def read_file(path: PathLike, as_text: bool = False, sheet: str | None = None) -> pd.DataFrame:
     source = Path(path).expanduser()
     try:
-        return record(_read_format(source, as_text), source=source)
+        return record(_read_format(source, as_text, sheet), source=source)
     except HeadwaterError as error:
         raise HeadwaterError(f"Cannot read {path}: {error}") from error.__cause__
     except (gzip.BadGzipFile, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
@@ -40,11 +41,13 @@ def _damaged(error: Exception) -> str:
     return f"it is damaged, or is not what its name says ({detail}). {_SUPPORTED}"
 
 
-def _read_format(source: Path, as_text: bool) -> pd.DataFrame:
+def _read_format(source: Path, as_text: bool, sheet: str | None) -> pd.DataFrame:
     name = source.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     from headwater.table.delimited import read_delimited, read_in_place  # frames need no Polars
 
+    if sheet is not None and suffix not in _WORKBOOKS:
+        raise HeadwaterError("only a workbook has sheets. Leave sheet out.")
     if not as_text and name.endswith(_TEXT) and (frame := read_in_place(source)) is not None:
         return frame
     # The libraries get bytes, so that none of them takes the path for a pattern or a URL.
@@ -62,10 +65,11 @@ def _read_format(source: Path, as_text: bool) -> pd.DataFrame:
     if suffix in _FEATHER:
         return from_arrow(pa.ipc.open_file(content).read_all())
     if suffix in _WORKBOOKS:
-        text, notes = _largest_sheet(content)
+        text, notes = _read_sheet(content, sheet)
     else:
-        text, notes = _decode(content), []
-    return record(read_delimited(text, as_text), *notes)
+        text, notes = decode(content, _SUPPORTED), []
+    matrix = None if as_text else read_matrix_text(text)
+    return record(read_delimited(text, as_text) if matrix is None else matrix, *notes)
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
@@ -74,25 +78,26 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
-def _decode(content: bytes) -> str:
+def decode(content: bytes, advice: str) -> str:
     from charset_normalizer import from_bytes
 
     match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if match is None or "\0" in str(match):
-        raise HeadwaterError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_SUPPORTED}")
+        raise HeadwaterError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
     return str(match)
 
 
-def _largest_sheet(content: bytes) -> tuple[str, list[str]]:
+def _read_sheet(content: bytes, wanted: str | None) -> tuple[str, list[str]]:
     """A workbook's table as tab-separated text, so that one set of rules finds its header."""
     import fastexcel
     import polars as pl
 
     try:
         book = fastexcel.read_excel(content)
-        sheets = [
-            book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names
-        ]
+        names = book.sheet_names if wanted is None else [str(wanted)]
+        if names[0] not in book.sheet_names:
+            raise unknown("sheet", wanted, book.sheet_names)
+        sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in names]
         sheet = max(sheets, key=lambda one: (one.visible == "visible", one.height * one.width))
         exact = book.load_sheet(sheet.name, header_row=None, dtypes="float").to_polars()
     except fastexcel.FastExcelError as error:
@@ -106,4 +111,5 @@ def _largest_sheet(content: bytes) -> tuple[str, list[str]]:
         for column in exact
     )
     note = f"Of the workbook's {len(sheets)} sheets the largest, {sheet.name!r}, was read."
+    note += " Choose another with sheet."
     return cells.write_csv(include_header=False, separator="\t"), [note] * (len(sheets) > 1)

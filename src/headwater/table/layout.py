@@ -19,11 +19,6 @@ _FEWEST_SAMPLED_ROWS = 6
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
-COVARIANCE_ADVICE = (
-    "looks like a covariance or correlation matrix, not a row for each observation. "
-    "Give the data that it was computed from."
-)
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -62,15 +57,6 @@ def find_separator(head: str) -> str:
     present = [separator for separator in _SEPARATORS if separator in head]
     counts = {separator: agreeing_rows(separator) for separator in present}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else ","
-
-
-def refuse_covariance(head: str) -> None:
-    """Refuse the lower triangle of a matrix, as Tetrad and LISREL save it."""
-    lines = [line.split() for line in re.sub("[,;]", " ", head[:20_000]).splitlines()[:8]]
-    for start in (1, 2):
-        triangle = [cells for cells in lines[start : start + 3] if is_number("".join(cells[:1]))]
-        if [len(cells) for cells in triangle] == [1, 2, 3] and len(lines[start - 1]) > 2:
-            raise HeadwaterError(f"it {COVARIANCE_ADVICE}")
 
 
 def find_layout(head: str, separator: str, header_is_certain: bool) -> Layout:

@@ -10,12 +10,12 @@ from headwater.arrays import Floats
 from headwater.errors import HeadwaterError, listed, unknown
 from headwater.table import inference
 from headwater.table.cells import read_cells, why_not_to_read
-from headwater.table.layout import COVARIANCE_ADVICE
-from headwater.table.model import Column, ColumnType, Table
+from headwater.table.covariance import as_covariance, stand_in_table
+from headwater.table.model import FEWEST_COLUMNS, Column, ColumnType, Table
 from headwater.table.reading import counted, reading_of
+from headwater.table.redundancy import without_redundant_columns
 from headwater.table.sources import read_frame
 
-FEWEST_COLUMNS = 2
 FEWEST_ROWS = 5
 
 
@@ -25,6 +25,9 @@ def load_table(
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
     types: Mapping[Any, str] | None = None,
+    keep: Iterable[str] = (),
+    sheet: str | None = None,
+    rows: int | None = None,
 ) -> Table:
     """Read data and give each column a type.
 
@@ -40,6 +43,12 @@ def load_table(
     types
         Types by column name, in place of the inferred ones. These columns too are used even if
         they look like identifiers or dates.
+    keep
+        Columns that stay when they duplicate others, or are their sum.
+    sheet
+        The sheet of a workbook; by default, the largest.
+    rows
+        The sample size, if the data are a covariance or correlation matrix.
 
     Examples
     --------
@@ -47,10 +56,33 @@ def load_table(
     >>> [str(column.type) for column in table.columns]
     ['continuous', 'binary']
     """
-    if isinstance(data, Table) and columns is None and exclude is None and not types:
+    if (
+        isinstance(data, Table)
+        and not types
+        and all(option is None for option in (columns, exclude, sheet, rows))
+    ):
         return data
-    frame = read_frame(data)
-    declared = {**reading_of(frame).types, **_declared_types(frame, types or {})}
+    frame = read_frame(data, sheet)
+    reading = reading_of(frame)
+    declared = {**reading.types, **_declared_types(frame, types or {})}
+    matrix = as_covariance(frame)
+    if (matrix is not None or reading.from_covariance) and {*declared.values()} - {
+        ColumnType.CONTINUOUS
+    }:
+        raise HeadwaterError("A covariance matrix has only continuous variables. Leave types out.")
+    if matrix is not None:
+        names = _choose_columns(matrix, columns, exclude).columns
+        table = stand_in_table(
+            matrix.loc[names, names], reading.rows if rows is None else rows, reading
+        )
+        _refuse_too_narrow(table)
+        return table
+    if rows is not None:
+        raise HeadwaterError(
+            "The option rows is the sample size of a covariance matrix, but the table is not a "
+            "symmetric matrix or its triangle with a positive diagonal. Correct it, or leave rows "
+            "out."
+        )
     frame = _choose_columns(frame, columns, exclude)
     if len(frame) < FEWEST_ROWS:
         raise HeadwaterError(
@@ -58,7 +90,10 @@ def load_table(
             f"Give at least {FEWEST_ROWS}, one for each observation."
         )
     table = _type_frame(frame, declared, all_wanted=columns is not None)
-    _refuse_unusable(table)
+    _refuse_infinite(table)
+    wanted = {*declared, *keep} if columns is None else set(table.names)
+    table = without_redundant_columns(table, wanted)
+    _refuse_too_narrow(table)
     return table
 
 
@@ -99,7 +134,14 @@ def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wan
             set_aside[name] = outcome
             notes.append(f"Column {name!r} was set aside: it is {outcome}.")
     values = block if len(kept) == len(names) else block[list(kept)]
-    return Table(tuple(kept.values()), values, tuple(notes), set_aside, reading.source)
+    return Table(
+        tuple(kept.values()),
+        values,
+        tuple(notes),
+        set_aside,
+        reading.source,
+        from_covariance=reading.from_covariance,
+    )
 
 
 def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
@@ -142,22 +184,7 @@ def _choose_columns(
     return frame[[name for name in chosen if name not in left_out]]
 
 
-def _is_covariance(matrix: Floats) -> bool:
-    """Whether the values are a symmetric matrix, or its triangle, with a covariance's bounds."""
-    width, height = matrix.shape
-    if height == width + 1 and np.isnan(matrix[1:, 0]).all():
-        matrix = matrix[:, :-1]  # a triangle's last column has one value, so it was set aside
-    elif height != width:
-        return False
-    if not (matrix.diagonal() > 0).all():
-        return False
-    gaps = np.isnan(matrix) | np.isnan(matrix.T)
-    spread = np.sqrt(matrix.diagonal())
-    bounded = not (np.abs(matrix) > 1.001 * np.outer(spread, spread)).any()
-    return bounded and bool((np.isclose(matrix, matrix.T, rtol=1e-3, atol=0) | gaps).all())
-
-
-def _refuse_unusable(table: Table) -> None:
+def _refuse_infinite(table: Table) -> None:
     infinite = np.isinf(table.values)
     if infinite.any():
         position, row = np.unravel_index(infinite.argmax(), infinite.shape)
@@ -165,6 +192,9 @@ def _refuse_unusable(table: Table) -> None:
             f"Column {table.names[position]!r} is infinite in data row {row + 1}. "
             "Correct the cell, or empty it to mark it as missing."
         )
+
+
+def _refuse_too_narrow(table: Table) -> None:
     if len(table.columns) < FEWEST_COLUMNS:
         found = (
             f"only one usable column, {listed(table.names)}" if table.names else "no usable column"
@@ -174,5 +204,3 @@ def _refuse_unusable(table: Table) -> None:
             f"The table has {found}{f' (set aside: {reasons})' if reasons else ''}. "
             f"Give at least {FEWEST_COLUMNS} columns that vary, one for each variable."
         )
-    if _is_covariance(table.values):
-        raise HeadwaterError(f"The table {COVARIANCE_ADVICE}")

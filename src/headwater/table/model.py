@@ -10,6 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from headwater.arrays import Bools, Floats, Ints
+from headwater.errors import listed
+
+FEWEST_COLUMNS = 2
 
 
 class ColumnType(StrEnum):
@@ -96,6 +99,15 @@ class Table:
                 values[position] = as_values(rank_codes(values[position]))
         intervened = None if self.intervened is None else self.intervened[:, np.asarray(index)]
         return replace(self, columns=tuple(columns), values=values, intervened=intervened)
+
+    def describe_types(self) -> str:
+        """One line: how many columns have each type, and which are not continuous."""
+        groups = {kind: [c.name for c in self.columns if c.type is kind] for kind in ColumnType}
+        return "; ".join(
+            f"{len(names)} {kind}" + f" ({listed(names)})" * (kind is not ColumnType.CONTINUOUS)
+            for kind, names in groups.items()
+            if names
+        )
 
     def __repr__(self) -> str:
         return f"<Table of {self.n_rows} rows and {len(self.columns)} columns>"

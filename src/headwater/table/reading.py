@@ -20,6 +20,8 @@ class Reading:
     semicolons: bool = False  # in such a file 1.234 may well mean 1234
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     set_aside: Mapping[str, str] = field(default_factory=dict)
+    rows: int | None = None  # the sample size that a covariance file states
+    from_covariance: bool = False
 
     def __deepcopy__(self, memo: object) -> "Reading":
         return self  # pandas deep-copies attrs in nearly every operation

@@ -20,13 +20,15 @@ from headwater.table.numbers import parse_numbers
 from headwater.table.reading import record
 
 
-def read_frame(data: object) -> pd.DataFrame:
+def read_frame(data: object, sheet: str | None = None) -> pd.DataFrame:
     """The data as a new pandas frame with distinct string names, before any column is typed.
 
     Text that spells numbers is converted. The source and the notes on reading travel in the
     frame's `attrs`, so `load_table` keeps them after columns or rows have been taken out.
     """
-    frame = _with_text_names(_as_frame(data))
+    if sheet is not None and not isinstance(data, str | os.PathLike):
+        raise HeadwaterError("Only a workbook has sheets. Give its path, or leave sheet out.")
+    frame = _with_text_names(_as_frame(data, sheet))
     dtypes = frame.dtypes.tolist()
     if all(dtype.kind in "iuf" for dtype in dtypes):
         return frame
@@ -41,11 +43,11 @@ def read_text_frame(path: PathLike) -> pd.DataFrame:
     return _with_text_names(read_file(path, as_text=True)).astype("str").fillna("")
 
 
-def _as_frame(data: Any) -> pd.DataFrame:
+def _as_frame(data: Any, sheet: str | None) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, str | os.PathLike):
-        return read_file(data)
+        return read_file(data, sheet=sheet)
     if isinstance(data, Table):
         return _from_table(data)
     if isinstance(data, Mapping):
@@ -110,4 +112,5 @@ def _from_table(table: Table) -> pd.DataFrame:
         ordered = column.type is not ColumnType.CATEGORICAL
         frame[column.name] = pd.Categorical.from_codes(codes, pd.Index(column.levels), ordered)
     types = {column.name: column.type for column in table.columns}
-    return record(frame, *table.notes, source=table.source, types=types, set_aside=table.set_aside)
+    facts = {name: getattr(table, name) for name in ("source", "set_aside", "from_covariance")}
+    return record(frame, *table.notes, types=types, **facts)
