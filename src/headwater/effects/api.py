@@ -1,0 +1,226 @@
+"""From a table and a graph to an effect."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from headwater.api import _as_knowledge
+from headwater.control import Control, supervise
+from headwater.effects import adjustment
+from headwater.effects.adjustment import NO_PATH, Plan, possible_plans
+from headwater.effects.answer import Effect
+from headwater.effects.estimation import ESTIMATORS, Estimate, estimate
+from headwater.effects.given import prepared
+from headwater.effects.question import Question, pose
+from headwater.effects.rivals import mixed_interval, rival_graphs
+from headwater.errors import HeadwaterError, unknown
+from headwater.files import PathLike
+from headwater.graph import PDAG, GraphLike, as_graph
+from headwater.knowledge import Knowledge
+from headwater.methods.registry import configure
+from headwater.result import Result
+from headwater.table import Table, load_table, read_frame
+from headwater.table.interventions import split_off, with_interventions
+
+_MOST_RIVAL_PLANS = 64
+
+
+def effect(
+    data: object,
+    treatment: object,
+    outcome: object,
+    graph: "GraphLike | None" = None,
+    *,
+    knowledge: Knowledge | PathLike | None = None,
+    level: object = None,
+    baseline: object = None,
+    outcome_level: object = None,
+    estimator: str = "auto",
+    alpha: float = 0.05,
+    columns: Iterable[object] | None = None,
+    exclude: Iterable[object] | None = None,
+    types: Mapping[Any, str] | None = None,
+    sheet: str | None = None,
+    rows: int | None = None,
+    interventions: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Effect:
+    """Estimate the total effect of one column on another.
+
+    Parameters
+    ----------
+    data, columns, exclude, types, sheet, rows, interventions, seed, threads, progress
+        As for `discover`.
+    treatment, outcome
+        The names of two columns.
+    graph
+        Anything that `as_graph` takes; nodes that are not columns are hidden. With None, the
+        default method learns it. For that, or for a `Result`, the interval allows for other
+        graphs that fit about as well.
+    knowledge
+        Guides the search, or directs the undirected edges of a given graph.
+    level, baseline
+        The two levels of the treatment to compare.
+    outcome_level
+        The level of the outcome whose probability is measured.
+    estimator
+        ``"linear"``, ``"flexible"``, or ``"auto"`` for a line wherever one fits.
+    alpha
+        One minus the interval's level.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rain, a, b = np.random.default_rng(0).normal(size=(3, 5000))
+    >>> data = {"rain": rain, "hose": a - rain, "wet": 2 * (a - rain) + 3 * rain + b}
+    >>> found = effect(data, "hose", "wet", [("rain", "hose"), ("rain", "wet"), ("hose", "wet")])
+    >>> round(found.estimate, 1), found.adjustment
+    (2.0, ('rain',))
+    """
+    if not isinstance(alpha, Real) or not 0 < alpha < 1:
+        raise HeadwaterError(f"alpha is {alpha!r}. Give a number between 0 and 1, such as 0.05.")
+    if estimator not in ESTIMATORS:
+        raise unknown("estimator", estimator, ESTIMATORS)
+    method = configure("auto", {"seed": seed, "threads": threads})
+    names, given = (str(treatment), str(outcome)), None if graph is None else as_graph(graph)
+    nodes, frame = given.nodes if given else (), read_frame(data, sheet)
+    known, all_names = _as_knowledge(knowledge, frame.columns), list(frame.columns)
+    keep = [*names, *known.names]
+    load = partial(load_table, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows)
+    if interventions is None:
+        table = load(data if isinstance(data, Table) else frame)
+    else:
+        rest, settings = split_off(frame, interventions)
+        table = with_interventions(load(rest), settings, list(rest.columns))
+    notes = list(table.notes)
+    for name in set(names).intersection(all_names).difference(table.names, table.set_aside):
+        raise HeadwaterError(f"{name!r} is not among the analysed columns. Let it in.")
+    question = pose(table, names, (baseline, level), outcome_level, notes)
+    known.check_names([*all_names, *table.set_aside, *nodes])
+    if isinstance(graph, Result) and graph.options.get("target") is not None:
+        raise HeadwaterError(
+            "This result holds only the edges at its target, and an effect needs the whole graph. "
+            "Discover it again without a target."
+        )
+
+    with supervise(method.threads, progress=progress) as control:
+        if given is None:
+            graph = method.run(table, known, control)
+            given = graph.graph
+            notes += graph.notes
+        for name in names:
+            if name not in given.nodes:
+                raise unknown("node of the graph:", name, given.nodes)
+        pdag, rivals = prepared(given, known, set(table.names), notes), []
+        if isinstance(graph, Result):
+            rivals = _rivals(graph, pdag, table, known, control, notes)
+        control.stage("Estimating the effect")
+        solve = cache(partial(estimate, table, question, estimator=estimator, seed=method.seed))
+        return _answer(table, question, pdag, rivals, solve, float(alpha), notes)
+
+
+def _rivals(
+    result: Result, graph: PDAG, table: Table, known: Knowledge, control: Control, notes: list[str]
+) -> list[PDAG]:
+    parts = ("tiers", "required", "forbidden", "no_edge", "context")
+    both = {part: getattr(known, part) + getattr(result.knowledge, part) for part in parts}
+    both["tiers"] = known.tiers or result.knowledge.tiers
+    rivals = rival_graphs(result, graph, table, Knowledge(**both), control)
+    notes.append(
+        "The graph was learned from data, assuming no hidden common causes and no feedback."
+        if rivals
+        else "The search cannot be repeated on these data, so the interval takes its graph as true."
+    )
+    return rivals
+
+
+def _answer(
+    table: Table,
+    question: Question,
+    graph: PDAG,
+    rivals: list[PDAG],
+    solve: Callable[[Plan], Estimate],
+    alpha: float,
+    notes: list[str],
+) -> Effect:
+    ends = question.treatment, question.outcome
+
+    def plans_of(one: PDAG) -> tuple[list[Plan], bool]:
+        return possible_plans(one, *ends, set(one.nodes).difference(table.names))
+
+    def frame(plans: Iterable[Plan]) -> pd.DataFrame:
+        rows = []
+        for plan in plans:
+            names, found = (
+                tuple(n for n in table.names if n in (plan.adjustment or ())),
+                solve(plan),
+            )
+            rows.append((names, found.value, *found.interval(alpha), found.method, found.rows))
+        headings = ["adjustment", "estimate", "low", "high", "method", "rows"]
+        return pd.DataFrame(rows, columns=headings)
+
+    plans, complete = plans_of(graph)
+    possible, contenders = frame(plans), None
+    notes += [note for plan in plans for note in solve(plan).notes]
+    identified = complete and len(plans) == 1 and plans != [adjustment.CONFOUNDED]
+    bounds = [*possible["low"], *possible["high"]]
+    if not complete:
+        bounds += [-math.inf, math.inf]
+        notes.append(
+            f"Only {adjustment.MOST_ORIENTATIONS} ways to direct the edges at the treatment were "
+            "tried, so other effects are possible."
+        )
+    if len(plans) > 1:
+        notes.append(
+            f"The effect depends on the direction of edges at {question.treatment!r}. "
+            "Knowledge of which variable comes first can settle it."
+        )
+    if rivals:
+        if plans == [NO_PATH]:
+            # A search drops an edge that is too weak to show, which does not make it zero.
+            with suppress(HeadwaterError):
+                bounds += solve(adjustment.plan_for_missed_edge(graph, *ends)).interval(alpha)
+        allowed = [plans_of(rival)[0] for rival in rivals]
+        votes = Counter(plan for own in allowed for plan in own)
+        solved = {}
+        for plan, _ in votes.most_common(_MOST_RIVAL_PLANS):
+            with suppress(HeadwaterError):
+                if plan != adjustment.CONFOUNDED:
+                    solved[plan] = solve(plan)
+        groups = [[solved[plan] for plan in own if plan in solved] for own in allowed]
+        if any(groups) and all(map(math.isfinite, bounds)):
+            bounds += mixed_interval([list(map(solve, plans)), *filter(None, groups)], alpha)
+        contenders = frame(solved).assign(share=[votes[plan] / len(rivals) for plan in solved])
+        notes += _on_disagreement(plans, allowed)
+    return Effect(
+        treatment=question.treatment,
+        outcome=question.outcome,
+        estimate=solve(plans[0]).value if identified else math.nan,
+        interval=(float(min(bounds)), float(max(bounds))),
+        alpha=alpha,
+        identified=identified,
+        adjustment=possible["adjustment"][0] if identified else (),
+        method=solve(plans[0]).method if identified else "not identified",
+        action=question.action,
+        measure=question.measure,
+        possible=possible,
+        rivals=contenders,
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def _on_disagreement(plans: list[Plan], allowed: list[list[Plan]]) -> list[str]:
+    if plans == [NO_PATH]:
+        claim, count = "a causal path", sum(own != [NO_PATH] for own in allowed)
+    else:
+        claim, count = "no effect", sum(NO_PATH in own for own in allowed if NO_PATH not in plans)
+    note = f"Of {len(allowed)} graphs from halves of the rows, {count} would allow {claim}."
+    return [note] if count else []
