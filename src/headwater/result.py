@@ -115,7 +115,7 @@ class Result:
 
     def to_json(self) -> str:
         """The whole result as JSON text, which `headwater.load` opens from a file."""
-        from headwater.export.result_json import result_text
+        from headwater.export import result_text
 
         return result_text(self)
 

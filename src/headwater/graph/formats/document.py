@@ -22,7 +22,7 @@ def parse_document(text: str) -> dict[str, Any]:
         RESULT_FORMAT,
     ):
         raise HeadwaterError("Headwater did not save it. Give a saved result or graph.")
-    if (version := document["format_version"]) > FORMAT_VERSION:
+    if (version := int(document["format_version"])) > FORMAT_VERSION:
         raise HeadwaterError(
             f"It has format_version {version}, and this Headwater reads up to {FORMAT_VERSION}. "
             "Upgrade Headwater."
@@ -31,7 +31,7 @@ def parse_document(text: str) -> dict[str, Any]:
 
 
 def graph_of(document: Mapping[str, Any]) -> Graph:
-    edges = [(edge["source"], edge["target"], edge["kind"]) for edge in document["edges"]]
+    edges = [(edge["source"], edge["target"], str(edge["kind"])) for edge in document["edges"]]
     return assemble(document["nodes"], edges, document["graph_type"])
 
 
