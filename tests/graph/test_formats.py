@@ -17,8 +17,9 @@ MIXED = PAG(["y", *"abcde", "alone"], list(zip("abcde", "yyyyy", Kind, strict=Tr
 LINE = [("a", "b", "undirected")]
 NAMES = ["<b>x</b>", "=1+1", 'a"b', "a\\", "a b", "é", "001", "a\\b", 'a\\"b', "a\\\\", "a;b"]
 NAMES += ["&amp;", "two\nlines", "node", "o-o", "{x}", "[]", "\\N", "<a\\", "%1", "a:b", "NA", "温"]
+NAMES += [" a ", "' a '"]
 REFUSED = {
-    "Tetrad text": {"a b", "a;b", "&amp;", "two\nlines"},
+    "Tetrad text": {"a b", " a ", "' a '", "a;b", "&amp;", "two\nlines"},
     "dagitty text": {"a\\", "a\\\\", "<a\\", "two\nlines", "node"},
     "DOT": {"<a\\", "%1"},
 }
@@ -137,6 +138,8 @@ def test_networkx_and_adjacency_frames():
         ),
         (".dagitty", "a%20b E @1,2\nc O\nd 1\n\na%20b c @3,4 d\nd a%20b", "a b --> c, a b <-> d"),
         (".dagitty", "a E\nb O\n\n0 0\n1 0\n", "b --> a"),
+        (".csv", "source, target, kind\na, b, directed\nb, c, \nd, , \n", "a --> b, b --> c"),
+        (".csv", ", a, b\na, 0, 0\nb, 1, 0\n", "b --> a"),
         (".txt", "dag {\na -> b\n}", "a --> b"),
         (".txt", "from\tto\na\tb\n", "a --> b"),
         (

@@ -12,15 +12,21 @@ from headwater.graph.formats.frames import graph_from_frame
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe leads.
 # A name that already has such apostrophes gets one more, so that reading is unambiguous.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Reading drops the stray spaces of "a, b", so a name's own outer spaces are guarded alike.
+_GUARDED_START = re.compile(r"'*[=+\-@\s]")
+_GUARDED_END = re.compile(r"\s'*\Z")
 
 
 def _escaped(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_GUARDED_START.match(cell)) + cell + "'" * bool(_GUARDED_END.search(cell))
 
 
-def _unescaped(cell: object) -> object:
-    return cell.removeprefix("'") if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _unescaped(cell: object) -> str:
+    text = str(cell).strip()
+    text = text.removeprefix("'") if _GUARDED_START.match(text) else text
+    return text.removesuffix("'") if _GUARDED_END.search(text) else text
 
 
 def edge_csv_text(frame: pd.DataFrame, nodes: Iterable[str] = ()) -> str:
@@ -56,6 +62,6 @@ def read_edge_csv(path: PathLike) -> Graph:
 
     frame = read_text_frame(path)
     try:
-        return graph_from_frame(frame.map(_unescaped))
+        return graph_from_frame(frame.map(_unescaped).rename(columns=_unescaped))
     except HeadwaterError as error:
         raise HeadwaterError(f"{path}: {error}") from None
