@@ -2,7 +2,6 @@ import pytest
 
 import headwater as hw
 from headwater.knowledge_files import read_knowledge
-from headwater.table import load_table
 from tests import twins
 
 COLUMNS = ["age", "größe", "net pay", "q1", "q2", "q3"]
@@ -88,10 +87,13 @@ def test_a_missing_file_is_refused(tmp_path):
         read_knowledge(tmp_path / "absent.toml")
 
 
-def test_each_public_file_names_the_columns_of_a_table_beside_it(public_data):
+def test_each_public_file_is_read_whole(public_data):
     paths = list(public_data.glob("example_causal_datasets/**/*knowledge*"))
     assert paths
     for path in paths:
-        named = set(read_knowledge(path).names)
-        tables = map(load_table, path.parents[1].glob("data/*.txt*"))
-        assert named and any(named <= {*one.names, *one.set_aside} for one in tables), path
+        words = {word for word in path.read_text().split() if word[0].isalpha()}
+        assert set(read_knowledge(path).names) == words - {
+            "addtemporal",
+            "forbiddirect",
+            "requiredirect",
+        }

@@ -80,7 +80,7 @@ def test_twenty_mixed_columns_stop_at_the_time_limit(method):
 @METHODS
 def test_with_most_pairs_forbidden_the_others_are_still_found(method):
     drawn = hw.simulate(30, 1000, degree=1.5)
-    true = {frozenset(edge[:2]) for edge in drawn.dag.edges}
+    true = {frozenset(edge[:2]) for edge in drawn.graph.edges}
     others = [pair for pair in combinations(drawn.data, 2) if frozenset(pair) not in true]
     known = hw.Knowledge(no_edge=others[:392])  # of 435
     found = {frozenset(e[:2]) for e in hw.discover(drawn.data, method, knowledge=known).graph.edges}

@@ -29,6 +29,8 @@ def assert_stands_for_the_matrix(table):
         (MATRIX.to_csv(), 90),
         (MATRIX.to_csv(index=False), 90),
         (MATRIX[::-1].to_csv(), 90),
+        (MATRIX.assign(name=NAMES).to_csv(index=False), 90),
+        (MATRIX.rename(index=str.upper).to_csv(), 90),
         (LOWER.to_csv(), 90),
         (LOWER.T.to_csv(), 90),
         (LOWER.fillna(0).to_csv(), 90),
@@ -38,6 +40,12 @@ def assert_stands_for_the_matrix(table):
 def test_files(tmp_path, text, rows):
     (tmp_path / "m.txt").write_bytes(text.encode())
     assert_stands_for_the_matrix(load_table(tmp_path / "m.txt", rows=rows))
+
+
+def test_a_triangle_that_lacks_a_row_is_refused(tmp_path):
+    (tmp_path / "m.txt").write_text("90\nsun " + TRIANGLE)
+    with pytest.raises(hw.HeadwaterError, match="3 rows under the names 'sun'"):
+        load_table(tmp_path / "m.txt")
 
 
 @pytest.mark.parametrize("frame", [MATRIX, LOWER, LOWER.T, MATRIX.reset_index(), MATRIX[::-1]])

@@ -83,6 +83,12 @@ def test_large_files_follow_the_same_rules(saved, form, monkeypatch):
     assert_clean(load_table(saved(FORMS[form], "a[1]*.csv")))
 
 
+def test_utf_8_full_of_symbols_is_not_taken_for_a_code_page(saved):
+    rows = "".join(f"P{k},2024-01-13,−{k}.19,{k * k}.5,Köln\n" for k in range(1, 30))
+    table = load_table(saved("id,day,größe,pay,town\n" + rows))
+    assert (table.names, table.values[0, 0]) == (("größe", "pay"), -1.19)
+
+
 def test_binary_formats(saved, tmp_path):
     frame = pd.read_csv(saved(CLEAN))
     frame.to_parquet(tmp_path / "t.parquet")

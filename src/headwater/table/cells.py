@@ -68,9 +68,12 @@ def read_cells(name: str, series: pd.Series, kind: ColumnType | None, notes: lis
     as_labels = kind is not None and kind.has_levels
     if not as_labels and _holds_moments(series):
         return Cells(_seconds(_parse_dates(name, series)))
-    codes, distinct = pd.factorize(series.str.strip())
+    codes, padded = pd.factorize(series)
+    merged, distinct = pd.factorize(padded.str.strip())
+    if len(distinct) < len(padded):
+        codes = np.append(merged, -1)[codes]
     labels = distinct.tolist()
-    frequencies = np.bincount(codes[codes >= 0], minlength=len(labels))
+    frequencies = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
     if not as_labels:
         _refuse_broken_numbers(name, codes, labels, frequencies, kind is not None)
     return _read_labels(name, codes, dict(zip(labels, frequencies.tolist(), strict=True)), notes)
@@ -103,7 +106,7 @@ def _read_labels(name: str, codes: Ints, frequencies: dict[str, int], notes: lis
     labels = sorted(levels, key=_label_order)
     code_of = {spelt: code for code, label in enumerate(labels) for spelt in levels[label]}
     recoded = np.array([*(code_of.get(label, -1) for label in frequencies), -1])
-    return Cells(as_values(recoded[codes]), tuple(labels))
+    return Cells(as_values(recoded)[codes], tuple(labels))
 
 
 def _group_spellings(labels: set[str]) -> list[list[str]]:

@@ -14,7 +14,7 @@ from headwater.memory import require_memory
 from headwater.table import layout
 from headwater.table.model import Column, ColumnType, Table
 from headwater.table.reading import Reading, record
-from headwater.table.spelling import is_number, is_word
+from headwater.table.spelling import is_number
 
 _LINES_ABOVE = 6
 _ASYMMETRY = 1e-3
@@ -29,16 +29,22 @@ def read_matrix_text(text: str) -> pd.DataFrame | None:
         if not (size or len(_numbers(head[top + 1], separator)) == 1):
             continue
         names = _cells(header, separator)
-        if len(names) < 2 or not all(map(is_word, names)):
+        if len(names) < 2 or any(map(is_number, names)):
             continue
         lines = list(islice(filter(_has_cells, text.splitlines()), top + 1, top + len(names) + 2))
         rows = [_numbers(line, separator) for line in lines]
         widths = [len(row) for row in rows]
-        if widths == [*range(1, len(rows) + 1)] or (size and widths == [len(rows)] * len(rows)):
-            if len(rows) < 2 or len(names) - len(rows) not in (0, 1):
-                continue
+        is_triangle = len(rows) > 1 and widths == [*range(1, len(rows) + 1)]
+        if len(names) > len(rows) and len(_cells(lines[0], separator)) > widths[0]:
+            names = names[1:]  # the heading of the row labels
+        if is_triangle and len(names) != len(rows):
+            raise HeadwaterError(
+                f"it is the triangle of a covariance matrix, with {len(rows)} rows under the names "
+                f"{listed(names)}. Give one row for each name."
+            )
+        if is_triangle or (size and widths == [len(names)] * len(names)):
             padded = [row + [""] * (len(rows) - len(row)) for row in rows]
-            frame = pd.DataFrame(padded, columns=names[-len(rows) :], dtype="str")
+            frame = pd.DataFrame(padded, columns=names, dtype="str")
             return record(frame, rows=int(size[1]) if size else None, semicolons=separator == ";")
     return None
 
@@ -48,7 +54,7 @@ def _has_cells(line: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    rows = layout.split_rows(layout.single_spaced(line), separator)
+    rows = layout.split_rows(" ".join(line.split()), separator)
     return [cell.strip() for _, row in rows for cell in row if cell.strip()]
 
 
@@ -60,16 +66,19 @@ def _numbers(line: str, separator: str) -> list[str]:
 
 def as_covariance(frame: pd.DataFrame) -> pd.DataFrame | None:
     """The symmetric matrix, labelled on both sides, if the frame holds one or its triangle."""
-    size, names = len(frame), frame.columns[frame.shape[1] - len(frame) :]
-    if size < 2 or frame.shape[1] - size not in (0, 1):
+    if len(frame) < 2 or frame.shape[1] - len(frame) not in (0, 1):
         return None
-    labels = frame.index if frame.shape[1] == size else pd.Index(frame.iloc[:, 0])
-    is_labelled = labels.dtype.kind == "O" and set(labels := labels.map(_trimmed)) == set(names)
-    if frame.shape[1] > size and not is_labelled:
+    is_numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()])
+    size, names = len(frame), frame.columns[is_numeric]
+    if len(names) != size:
         return None
-    cells = frame.set_axis(labels).loc[names, names] if is_labelled else frame
-    if any(dtype.kind not in "iuf" for dtype in cells.dtypes.tolist()):
+    labels = frame.index if is_numeric.all() else frame.iloc[:, int(is_numeric.argmin())]
+    row_of = {_folded(label): row for row, label in enumerate(labels)}
+    order = [row_of.get(_folded(name), -1) for name in names]
+    is_labelled = labels.dtype.kind == "O" and sorted(order) == [*range(size)]
+    if not (is_labelled or is_numeric.all()):
         return None
+    cells = frame[names].iloc[order] if is_labelled else frame
     matrix = cells.to_numpy(np.float64, na_value=np.nan)
     if not (matrix.diagonal() > 0).all() or not np.isfinite(matrix.diagonal()).all():
         return None
@@ -83,8 +92,8 @@ def as_covariance(frame: pd.DataFrame) -> pd.DataFrame | None:
     return pd.DataFrame((matrix + matrix.T) / 2, index=names, columns=names)
 
 
-def _trimmed(label: object) -> str:
-    return " ".join(str(label).split())
+def _folded(label: object) -> str:
+    return " ".join(str(label).casefold().split())
 
 
 def stand_in_table(matrix: pd.DataFrame, rows: object, reading: Reading) -> Table:

@@ -19,7 +19,8 @@ _PARQUET = {".parquet", ".pq"}
 _FEATHER = {".feather", ".arrow", ".ipc"}
 _OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".zip"}
 _SUPPORTED = "Save the table as CSV, TSV, Excel, Parquet or Feather."
-# With a free choice, a few accented names are too little to tell code pages apart.
+# With a free choice, a few accented names are too little to tell code pages apart. Nearly any
+# bytes are valid Windows-1252, so it ranks last.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -81,7 +82,8 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
 def decode(content: bytes, advice: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
+    match = min(matches, key=lambda one: one.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise HeadwaterError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
     return str(match)

@@ -13,6 +13,7 @@ from headwater.table.model import Column, ColumnType, as_values, rank_codes
 
 MOST_ORDINAL_LEVELS = 10
 _SCREENED_ROWS = 24
+_SCREENED_LABELS = 5000
 _LARGEST_COUNT_MEDIAN = 20
 _LARGEST_COUNT_START = 10
 _LARGEST_COUNT = 200
@@ -50,6 +51,11 @@ def plainly_continuous(names: list[str], block: Floats) -> Bools:
     fractional = (sample > np.floor(sample)).any(axis=1)
     clocks = np.array([_CLOCK_NAME.fullmatch(name) is not None for name in names], dtype=bool)
     plain: Bools = varied & fractional & ~clocks
+    # Whole numbers too, if they are too large for counts and show no sign of labelling rows.
+    large = varied & ~fractional & ~clocks & (sample > _LARGEST_COUNT).any(axis=1)
+    for at in np.flatnonzero(large).tolist():
+        is_label = _ID_NAME.fullmatch(names[at]) or _INDEX_NAME.fullmatch(names[at])
+        plain[at] = not is_label and block[at, 1] - block[at, 0] != 1
     return plain
 
 
@@ -60,6 +66,9 @@ def why_unusable(distinct: Floats) -> str | None:
 
 def why_text_is_no_variable(name: str, series: pd.Series) -> str | None:
     """What a column of text is, if it labels the rows instead of describing them."""
+    stride = len(series) // _SCREENED_LABELS
+    if stride > 1 and 1 < series.iloc[::stride].nunique() <= MOST_ORDINAL_LEVELS:
+        return None  # a few labels fill nearly every row of a long column
     counts = series.value_counts(sort=False)
     counts = counts[counts > 0]
     distinct, filled = len(counts), int(counts.sum())
@@ -167,7 +176,7 @@ def apply_type(
     if not kind.has_levels:
         return Column(name, kind), cells.values
     column = Column(name, kind, cells.labels or tuple(map(number_label, distinct.tolist())))
-    if kind is ColumnType.CATEGORICAL:
+    if kind is ColumnType.CATEGORICAL and not cells.labels:
         return column, as_values(rank_codes(cells.values))
     return column, cells.values
 

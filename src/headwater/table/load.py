@@ -1,7 +1,9 @@
 """From any source of data to a typed table."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,9 @@ from headwater.table.redundancy import without_redundant_columns
 from headwater.table.sources import read_frame
 
 FEWEST_ROWS = 5
+_ROWS_WORTH_THREADS = 100_000
+
+Outcome = TypeVar("Outcome")
 
 
 def load_table(
@@ -80,8 +85,8 @@ def load_table(
     if rows is not None:
         raise HeadwaterError(
             "The option rows is the sample size of a covariance matrix, but the table is not a "
-            "symmetric matrix or its triangle with a positive diagonal. Correct it, or leave rows "
-            "out."
+            "symmetric matrix or its triangle, with a positive diagonal and the same names on both "
+            "sides. Correct it, or leave rows out."
         )
     frame = _choose_columns(frame, columns, exclude)
     if len(frame) < FEWEST_ROWS:
@@ -103,9 +108,11 @@ def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wan
     notes, set_aside = list(reading.notes), dict(reading.set_aside)
     block, is_numeric = _numeric_block(frame)
     plain = inference.plainly_continuous(names, block).tolist()
+    remarks: dict[int, list[str]] = {}
 
-    def type_column(position: int, name: str) -> Column | str:
+    def type_column(position: int) -> Column | str:
         """The column, with its values now in the block, or the reason to set it aside."""
+        name = names[position]
         kind = declared.get(name)
         wanted = all_wanted or kind is not None
         if is_numeric[position]:
@@ -113,8 +120,9 @@ def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wan
         elif not wanted and (reason := why_not_to_read(name, frame[name])):
             return reason
         else:
-            cells = read_cells(name, frame[name], kind, notes)
-        distinct, frequencies = np.unique(cells.values[~np.isnan(cells.values)], return_counts=True)
+            cells = read_cells(name, frame[name], kind, remarks.setdefault(position, []))
+        distinct, frequencies = np.unique(cells.values, return_counts=True)
+        distinct, frequencies = distinct[~np.isnan(distinct)], frequencies[~np.isnan(distinct)]
         reason = inference.why_unusable(distinct)
         if is_numeric[position] and not (reason or wanted):
             reason = inference.why_numbers_are_no_variable(name, cells.values, distinct)
@@ -124,11 +132,13 @@ def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wan
         column, block[position] = inference.apply_type(name, cells, distinct, kind)
         return column
 
+    doubtful = [at for at, name in enumerate(names) if not plain[at] or name in declared]
+    outcomes = dict(zip(doubtful, _each(type_column, doubtful, len(frame)), strict=True))
     kept: dict[int, Column] = {}
     for position, name in enumerate(names):
-        if plain[position] and name not in declared:
-            kept[position] = Column(name, ColumnType.CONTINUOUS)
-        elif isinstance(outcome := type_column(position, name), Column):
+        notes += remarks.get(position, ())
+        outcome = outcomes.get(position) or Column(name, ColumnType.CONTINUOUS)
+        if isinstance(outcome, Column):
             kept[position] = outcome
         else:
             set_aside[name] = outcome
@@ -150,9 +160,20 @@ def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
     if all(is_numeric):
         return np.array(frame.to_numpy(np.float64).T, order="C"), is_numeric
     block = np.zeros(frame.shape[::-1])
-    for position in np.flatnonzero(is_numeric).tolist():
-        block[position] = frame.iloc[:, position].to_numpy(np.float64, na_value=np.nan)
+
+    def fill(position: int) -> None:
+        block[position] = frame.iloc[:, position].to_numpy(np.float64)
+
+    _each(fill, np.flatnonzero(is_numeric).tolist(), len(frame))
     return block, is_numeric
+
+
+def _each(work: Callable[[int], Outcome], positions: list[int], rows: int) -> list[Outcome]:
+    """Work on columns; on long ones in threads, since NumPy and Arrow release the lock."""
+    if rows < _ROWS_WORTH_THREADS:
+        return list(map(work, positions))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, positions))
 
 
 def _known_names(frame: pd.DataFrame, labels: Iterable[object]) -> list[str]:
