@@ -85,7 +85,7 @@ def _variances(other_squares: Floats, own: Floats, basis: Floats) -> Floats:
     # A fit shrinks each residual by its row's leverage.
     kept = np.maximum(1 - np.einsum("ij,ij->j", basis, basis), 0.05)
     both = other_squares @ (np.vstack([squares, smoothed]) / kept).T
-    return np.maximum(np.maximum(both[:, : len(own)], both[:, len(own) :]), 1e-300)
+    return np.asarray(both.reshape(len(both), 2, -1).max(axis=1, initial=1e-300))
 
 
 def orthonormal(functions: Floats) -> Floats:

@@ -37,9 +37,8 @@ def sortability(counts: Ints, keys: Floats) -> Floats:
     """For each row of keys, the share of paths along which it rises. A tie counts half."""
     tails, heads = np.nonzero(counts)
     weights = counts[tails, heads] / counts.sum()
-    return (
-        np.array([np.sign((row[heads] - row[tails]).round(6)) @ weights for row in keys]) / 2 + 0.5
-    )
+    rises = [np.sign((row[heads] - row[tails]).round(6)) @ weights for row in keys]
+    return np.array([(1 + rise) / 2 for rise in rises])
 
 
 def sortability_findings(table: Table, graph: Graph, rng: Generator) -> Iterator[Finding]:
