@@ -1,6 +1,7 @@
 import io
 import time
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -33,7 +34,7 @@ def height(node):
 
 
 def result_with(**columns):
-    graph = hw.DAG("a b c d".split(), [("a", "b"), ("a", "c"), ("a", "d")])
+    graph = hw.DAG(list("abcd"), [("a", "b"), ("a", "c"), ("a", "d")])
     bare = hw.Result(
         graph=graph, edges=graph.to_frame(), variables=pd.DataFrame(), rows=9, method="", options={}
     )
@@ -46,7 +47,7 @@ def result_with(**columns):
 @pytest.mark.parametrize("nodes", [[], ["alone"], NAMES])
 def test_every_format_needs_no_program(format, start, nodes, monkeypatch, capfd):
     monkeypatch.setenv("PATH", "")
-    assert draw(hw.DAG(nodes, zip(nodes, nodes[1:], strict=False)), format).startswith(start)
+    assert draw(hw.DAG(nodes, pairwise(nodes)), format).startswith(start)
     assert capfd.readouterr().err == ""
 
 
@@ -130,6 +131,6 @@ def test_refusals():
     with pytest.raises(hw.HeadwaterError, match="picture format 'jpeg'"):
         draw([("a", "b")], "jpeg")
     graph, start = hw.DAG(map(str, range(MOST_NODES + 1))), time.perf_counter()
-    with pytest.raises(hw.HeadwaterError, match=r"2,001 nodes.*Draw a part"):
+    with pytest.raises(hw.HeadwaterError, match=r"1,001 nodes.*Draw a part"):
         draw(graph)
     assert time.perf_counter() - start < 2

@@ -15,7 +15,7 @@ from headwater.errors import HeadwaterError
 from headwater.graph import Kind
 from headwater.pictures.strokes import Stroke
 
-MOST_NODES, MOST_EDGES = 2000, 10_000
+MOST_NODES, MOST_EDGES = 1000, 5000
 # Beyond these, layers are too wide to read and slow to untangle.
 _MOST_LAYERED_NODES, _MOST_LAYERED_EDGES = 40, 90
 _DOTS_PER_INCH, _LONGEST_PNG_SIDE = 144, 5000
@@ -113,7 +113,8 @@ def _edge_inches(nodes: Sequence[str], edges: int) -> float:
     """An edge length that leaves room for the boxes. More edges pull a graph tighter."""
     count = max(len(nodes), 1)
     letters = sum(min(len(name), _LETTERS_PER_LINE) for name in nodes) / count
-    return max(1.3, math.sqrt(count * (letters + 3) * max(edges / count, 1)) / 24)
+    density = min(max(edges / count, 1), 5)
+    return 0.5 * density + math.sqrt(count * (letters + 3) * density) / 30
 
 
 def _set_defaults(canvas: Any) -> None:
@@ -121,7 +122,7 @@ def _set_defaults(canvas: Any) -> None:
     canvas.node_attr.update(shape="box", style="rounded,filled", height=0.34, width=0.4)
     canvas.node_attr.update(fontname=_FONT, fontsize=13, margin="0.11,0.04")
     canvas.node_attr.update(fillcolor="#f4f6f8", color="#8a94a1", fontcolor="#111827")
-    canvas.edge_attr.update(dir="both", arrowsize=0.8)
+    canvas.edge_attr.update(dir="both")
 
 
 def _look(stroke: Stroke) -> dict[str, object]:
@@ -129,6 +130,8 @@ def _look(stroke: Stroke) -> dict[str, object]:
     return {
         "arrowtail": tail,
         "arrowhead": head,
+        # A thick line would fill a small circle.
+        "arrowsize": 1.15 if tail == "odot" else 0.8,
         "color": f"{stroke.colour}{round(255 * stroke.opacity):02x}",
         "penwidth": round(stroke.width, 2),
         "style": stroke.style,
