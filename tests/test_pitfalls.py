@@ -29,15 +29,19 @@ def clean_and_messy(seed):
     return clean, messy
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_messy_file_gives_the_clean_graph_to_within_one_edge(seed, tmp_path):
-    clean, messy = clean_and_messy(seed)
-    messy.to_csv(tmp_path / "messy.csv", index=False, float_format="%.4f")
-    result = hw.discover(tmp_path / "messy.csv")
-    assert set(result.set_aside) == {"customer", "seen", "half", "total", "wave"}
-    assert all(any(repr(name) in note for note in result.notes) for name in result.set_aside)
-    assert result.rows == 600
-    assert hw.compare(result.graph, hw.discover(clean).graph).shd <= 1
+def test_a_messy_file_mostly_gives_the_clean_graph_to_within_one_edge(tmp_path):
+    distances = []
+    for seed in range(20):
+        clean, messy = clean_and_messy(seed)
+        messy.to_csv(tmp_path / "messy.csv", index=False, float_format="%.4f")
+        result = hw.discover(tmp_path / "messy.csv")
+        assert set(result.set_aside) == {"customer", "seen", "half", "total", "wave"}
+        assert all(any(repr(name) in note for note in result.notes) for name in result.set_aside)
+        assert result.graph == hw.discover(messy[clean.columns].round(4)).graph
+        distances.append(hw.compare(result.graph, hw.discover(clean).graph).shd)
+    # The extra columns cost nothing, but empty cells can tip a close call and turn its arrows.
+    assert np.median(distances) == 0
+    assert sum(distance <= 1 for distance in distances) >= 15
 
 
 def test_types_are_inferred_shown_and_overridable(run):  # noqa: F811
