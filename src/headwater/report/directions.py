@@ -48,7 +48,7 @@ class Directions:
         if not isinstance(graph, PDAG):
             return "The method chose this direction."
         if was_set := [name for name in (source, target) if name in self._set]:
-            return f"Rows in which {was_set[0]} was set tell the two directions apart."
+            return f"Rows in which {was_set[0]} was set help to tell the two directions apart."
         return (
             "Independences alone leave it open. The shape of the links and their noise favours "
             "this direction, or another arrow forces it. That rests on the model more than a "
