@@ -19,6 +19,7 @@ def _arguments() -> argparse.Namespace:
     add("--first-seed", type=int, default=0, help="the first table's seed (0)")
     add("--only", action="append", default=[], metavar="NAME", help="contenders that start so")
     add("--cap", type=float, default=600, help="seconds allowed to one process (600)")
+    add("--untimed", action="store_true", help="leave times out, as on a busy machine")
     add("--out", type=Path, default=HERE / "results", help="the folder for results")
     add("--write-docs", action="store_true", help="rewrite the tables in docs/benchmarks.md")
     args = parser.parse_args()
@@ -40,7 +41,7 @@ def main() -> None:
             print(f"{name:<12} {SUITES[name].__doc__}")
             continue
         seeds = range(args.first_seed, args.first_seed + args.seeds)
-        bench = Bench(seeds, args.quick, args.cap, args.only)
+        bench = Bench(seeds, args.quick, args.cap, args.only, args.untimed)
         targets = list(SUITES[name].run(bench))
         if not bench.records:
             print(f"No contender in {name} matches --only.", file=sys.stderr)

@@ -59,6 +59,7 @@ class Bench:
     quick: bool
     cap: float
     only: Sequence[str] = ()
+    untimed: bool = False
     records: list[dict] = field(default_factory=list)
 
     def size(self, full, quick):
@@ -67,7 +68,7 @@ class Bench:
 
     def record(self, row: str, contender: str, seed: int, figures: dict) -> dict:
         entry = {"row": row, "contender": contender, "seed": seed, "status": "ok"} | figures
-        self.records.append(entry)
+        self.records.append(entry | {"seconds": math.nan} if self.untimed else entry)
         outcome = figures.get("status") or f"{figures['seconds']:.3g} s"
         print(f"  {row}, {contender}, seed {seed}: {outcome}", file=sys.stderr)
         return entry

@@ -67,6 +67,7 @@ def _hardware() -> str:
 def markdown(suite: str, bench: Bench, summary: pd.DataFrame, targets: list[Target]) -> str:
     command = f"python -m benchmarks {suite} --seeds {len(bench.seeds)}"
     command += f" --first-seed {bench.seeds[0]} --cap {bench.cap:g}" + " --quick" * bench.quick
+    command += " --untimed" * bench.untimed
     command += "".join(f" --only {name}" for name in bench.only)
     parts = [f"`{command}` on {_hardware()}. Simulated tables come from {tables.origin()}."]
     if bench.quick:

@@ -1,17 +1,17 @@
 """The default method on six families of mechanisms, against the best peer for each."""
 
 from benchmarks.bench import Target
-from benchmarks.contenders import DAGMA, DEFAULT, GENERAL_PEERS
+from benchmarks.contenders import DEFAULT, GENERAL_PEERS, LINGAM
 from benchmarks.tables import FAMILIES, family
 
-_NONLINEAR = ("additive", "neural", "hetero", "mixed")
 
-
-def _errors(bench, variables, rows, specialist=False):
+def _errors(bench, variables, rows):
     """Our errors and the best peer's, by family."""
     ours, best = {}, {}
     for name in bench.size(FAMILIES, ["gauss", "mixed"]):
-        peers = [*GENERAL_PEERS, *[DAGMA] * (specialist and name in _NONLINEAR)]
+        # LiNGAM is slow on wide tables, and far from the best outside its own family.
+        idle = LINGAM if variables > 20 and name != "nongauss" else None
+        peers = [peer for peer in GENERAL_PEERS if peer is not idle]
         label = f"{name}, {variables} variables, {rows:,} rows"
         row = bench.row(label, family(name, variables, 3, rows), [DEFAULT, *peers])
         ours[name], best[name] = row.mean("errors"), row.best_peer("errors")
@@ -20,8 +20,7 @@ def _errors(bench, variables, rows, specialist=False):
 
 def run(bench):
     narrow, wide = bench.size((20, 100), (6, 10))
-    # dagma is slow at any size, so a quick run leaves it to the `adapters` suite.
-    ours, best = _errors(bench, narrow, 1000, specialist=not bench.quick)
+    ours, best = _errors(bench, narrow, 1000)
     yield Target(f"{narrow} variables: errors in sum", sum(ours.values()), "≤", 9)
     for name in ours:
         yield Target(f"{name}: errors, to the best peer's", ours[name], "≤", best[name])

@@ -86,6 +86,11 @@ class Recipe:
         return self.reads_table and self.score != "gaussian"
 
     @property
+    def scouting_rows(self) -> int:
+        """Past twice this many rows, restarts see a sample of this size; one descent sees all."""
+        return 2000 if self.is_flexible else 5000
+
+    @property
     def is_flexible(self) -> bool:
         """Whether the score's preference among Markov-equivalent DAGs is evidence."""
         return self.score == "flexible"

@@ -101,6 +101,10 @@ class Score(ABC):
     def scorer(self) -> Scorer:
         """The compiled function, with working space of its own."""
 
+    def hasty(self) -> "Score | None":
+        """The same costs with fewer proposals, if that would make a first search much quicker."""
+        return None
+
     def _compiled(self, answer: Callback, data: Any, *owners: object) -> Scorer:
         packed = Packed(data)
         return Scorer(answer.address, packed.address, new_query(self.size), (packed, *owners))

@@ -18,8 +18,6 @@ from headwater.search.order import Found, search_orders
 from headwater.table import ColumnType, Table
 from headwater.table.statistics import canonical_order
 
-# A score that reads rows does its restarts on this many, then one descent on them all.
-_SCOUTING_ROWS = 5000
 # With no column emptier than this, blind draws hardly mislead, and one short round does.
 _FEW_GAPS = 0.02
 _ROUNDS, _SWEEPS = 3, 5
@@ -44,12 +42,12 @@ class Learner:
     def learn(self, table: Table, control: Control, start: Found | None = None) -> Learned:
         """Search the table, from `start` if a good DAG for it is known already."""
         rng, learner = np.random.default_rng([self.seed, 0, 1]), self
-        is_long = self.recipe.reads_rows and table.n_rows > 2 * _SCOUTING_ROWS
+        is_long = self.recipe.reads_rows and table.n_rows > 2 * self.recipe.scouting_rows
         if self.recipe.reads_table and table.has_gaps:
             table, guide = self._impute(table, control, rng, start)
             start = start if is_long or self.recipe.score == "dirichlet" else guide
         if start is None and is_long:
-            start = self.learn(scouting_sample(table, rng), control).found
+            start = self.learn(_sample(table, self.recipe, rng), control).found
         if is_long:
             learner = replace(self, restarts=0)
         elif start is None and self.recipe.score == "dirichlet":
@@ -72,9 +70,12 @@ class Learner:
             exactly = partial(search_exactly, score, self.constraints)
             if found := control.map(exactly, [control])[0]:
                 return score, found
-        return score, search_orders(
-            score, self.constraints, control, restarts=self.restarts, seed=self.seed, start=start
+        search = partial(
+            search_orders, constraints=self.constraints, control=control, seed=self.seed
         )
+        if quick := score.hasty():
+            start = search(quick, restarts=self.restarts, start=start)
+        return score, search(score, restarts=0 if quick else self.restarts, start=start)
 
     def _varied(self, restarts: int, **changes: Any) -> "Learner":
         return replace(self, recipe=replace(self.recipe, **changes), restarts=restarts)
@@ -98,7 +99,7 @@ class Learner:
         hasty = self._varied(0 if few else self.restarts // 4, score=quick_score)
         sweeps = 2 if few else _SWEEPS
         for _ in range(1 if given or few else _ROUNDS):
-            sample = scouting_sample(imputer.completed(), rng)
+            sample = _sample(imputer.completed(), self.recipe, rng)
             found = given or hasty._search(sample, control, found)[1]
             control.stage("Filling the missing cells", sweeps)
             for _ in range(sweeps):
@@ -112,7 +113,7 @@ def default_restarts(recipe: Recipe, table: Table) -> int:
     """Enough for each part of the graph to be kicked a few times."""
     size = len(table.columns)
     if recipe.is_flexible:
-        return 30 if size <= 40 else max(10, size // 20)
+        return 30 if size <= 40 else max(6, size // 60)
     return max(100 if recipe.reads_rows else 50, size // 5)
 
 
@@ -127,7 +128,7 @@ def likelier_score(table: Table, control: Control) -> str:
     if ColumnType.ORDINAL not in types:
         return "dirichlet"
     rng = np.random.default_rng(0)
-    sample = scouting_sample(table.select(canonical_order(table).tolist()), rng)
+    sample = _sample(table.select(canonical_order(table).tolist()), Recipe("bdeu"), rng)
     sample = Imputer(sample, rng).completed() if sample.has_gaps else sample
     scout = Learner(Recipe("bdeu"), Constraints.none(len(sample.columns)), restarts=0, seed=0)
     families = list(enumerate(scout.learn(sample, control).found.families))
@@ -141,7 +142,7 @@ def likelier_score(table: Table, control: Control) -> str:
     return max(("dirichlet", "flexible"), key=gain)
 
 
-def scouting_sample(table: Table, rng: np.random.Generator) -> Table:
-    if table.n_rows <= 2 * _SCOUTING_ROWS:
+def _sample(table: Table, recipe: Recipe, rng: np.random.Generator) -> Table:
+    if table.n_rows <= 2 * recipe.scouting_rows:
         return table
-    return table.take_rows(np.sort(rng.choice(table.n_rows, _SCOUTING_ROWS, replace=False)))
+    return table.take_rows(np.sort(rng.choice(table.n_rows, recipe.scouting_rows, replace=False)))
