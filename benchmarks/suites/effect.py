@@ -46,9 +46,9 @@ def _coverage(bench, label, model, graph, repeats):
 
 def run(bench):
     effect(draw(MODELS[1], 200, 0), "x", "y", progress=False)
-    for model, repeats in zip(MODELS, (1000, 600, 1000, 500), strict=True):
+    for model, repeats in zip(MODELS, (2000, 1000, 2000, 800), strict=True):
         covered = _coverage(bench, "true graph", model, GRAPH, bench.size(repeats, 5))
         yield Target(f"Coverage with the true graph, {model}", covered, "≥", 0.93)
         yield Target(f"Coverage with the true graph, {model}", covered, "≤", 0.97)
     for model in MODELS:
-        _coverage(bench, "learned graph", model, None, bench.size(25, 1))
+        _coverage(bench, "learned graph", model, None, bench.size(50, 1))

@@ -41,6 +41,12 @@ def test_an_undirected_pair_is_not_identified_and_gives_the_possible_effects(gra
     assert settled.identified and settled.interval[0] > 1.8
 
 
+def test_tiers_rule_out_a_path_through_an_untiered_variable():
+    chain = [("x", "z", "undirected"), ("z", "y", "undirected")]
+    found = effect(triangle(), "x", "y", chain, knowledge=hw.Knowledge(["y", "x"]))
+    assert found.identified and found.estimate == 0
+
+
 def test_the_linear_interval_is_hc3():
     data = triangle(60)
     found = effect(data, "x", "y", TRIANGLE, estimator="linear")
@@ -124,9 +130,20 @@ def test_levels_of_treatment_and_outcome():
 def test_poor_overlap_and_a_bent_response_are_noted():
     z, u, v = noise(3)
     assert says(effect({"z": z, "x": 5 * z + u > 0, "y": z + v}, "x", "y", TRIANGLE), "Overlap")
+    assert says(effect({"z": z, "x": z**2, "y": z**2 + v}, "x", "y", TRIANGLE), "Overlap")
     bent = effect({"z": z, "x": z + u, "y": (z + u) ** 2 + v}, "x", "y", TRIANGLE)
     assert says(bent, "far from a line")
     assert not effect(triangle(), "x", "y", TRIANGLE).notes
+
+
+def test_a_category_that_lacks_one_arm_and_an_exact_sum_are_still_adjusted_for():
+    z, u, v = noise(3)
+    site = np.digitize(z, [-1, 0, 1, 2])
+    x = (u > 0) | (site == 4)
+    data = {"z": np.array(list("abcde"))[site], "x": x, "y": x + site + v}
+    assert effect(data, "x", "y", TRIANGLE).estimate == pytest.approx(1, abs=0.15)
+    exact = effect({"z": z, "x": z + u, "y": 2 * (z + u) + z}, "x", "y", TRIANGLE)
+    assert exact.interval == pytest.approx((2, 2))
 
 
 def test_rows_that_are_left_out_are_counted():

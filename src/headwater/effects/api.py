@@ -93,7 +93,7 @@ def effect(
     names, given = (str(treatment), str(outcome)), None if graph is None else as_graph(graph)
     nodes, frame = given.nodes if given else (), read_frame(data, sheet)
     known, all_names = _as_knowledge(knowledge, frame.columns), list(frame.columns)
-    keep = [*names, *known.names]
+    keep = [*names, *known.names, *nodes]
     load = partial(load_table, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows)
     if interventions is None:
         table = load(data if isinstance(data, Table) else frame)

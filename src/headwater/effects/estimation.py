@@ -23,6 +23,7 @@ _MOST_PILOT_ROWS = 50_000
 # Lenient, since a needless flexible fit costs little and a wrong line costs coverage.
 _MISFIT = 0.1
 _LEAST_CHANCE = 0.01
+_LEAST_FREE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class _Job:
         if from_covariance:
             self.notes.append("A covariance matrix allows only a line, which cannot be checked.")
             return linear
+        self._check_room(x)
         curves = basis_of(Table((Column("", ColumnType.CONTINUOUS),), x[None]), x).bends[:, :4]
 
         def omitted(rows: slice) -> Floats:
@@ -129,6 +131,17 @@ class _Job:
         step = float(x @ rest / (x @ x))
         error = float(np.linalg.norm(x * (rest - step * x)) / (x @ x))
         return Estimate((pilot + step) / scale, error / scale, "partially linear")
+
+    def _check_room(self, x: Floats) -> None:
+        """Overlap for a number: note a treatment that the adjusted columns all but determine."""
+        rows = slice(None, None, 1 + len(x) // _MOST_PILOT_ROWS)
+        x, lines = x[rows], self.basis.lines[rows]
+        design = np.column_stack([np.ones_like(x), lines, self.basis.bends[rows, : len(x) // 4]])
+        if np.var(x - design @ Regression(design, x).coefficients) < _LEAST_FREE_SHARE:
+            self.notes.append(
+                f"Overlap is poor: {self.question.treatment!r} hardly varies apart from "
+                f"{listed(self.adjusted.names)}, so the estimate rests on the model's form."
+            )
 
     def _pilot_slope(self, x: Floats, curves: Floats) -> float:
         """The slope in an additive model, with a note if the treatment's own curve bends much."""
@@ -156,10 +169,12 @@ class _Job:
             raise _too_few_rows(self.question, self.adjusted)
         both = np.flatnonzero(self.x >= 0)
         x, z = self.x[both, None], lines[both]
+        common = np.hstack([x, np.ones_like(x), z])
         # Each arm gets slopes of its own (Lin 2013), if it has the rows for them.
-        varying = x * z[:, : width if smallest > 3 * width else 0]
-        fit = self._regression(np.hstack([x, np.ones_like(x), z, varying]), self.y[both])
-        gains = lines[:, : varying.shape[1]] @ fit.coefficients[2 + width :]
+        fit = Regression(np.hstack([common, x * z]), self.y[both])
+        gains = lines @ fit.coefficients[2 + width :]
+        if smallest <= 3 * width or not fit.is_estimable:
+            fit, gains = self._regression(common, self.y[both]), np.zeros(1)
         error = math.sqrt(fit.robust_variance() + gains.var() / len(gains))
         linear = Estimate(float(fit.coefficients[0]), error, "linear", freedom=fit.freedom)
         if not width:

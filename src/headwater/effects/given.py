@@ -39,6 +39,10 @@ def _known_arrows(graph: Graph, knowledge: Knowledge) -> list[tuple[str, str]]:
         forward, backward = constraints.allows(a, b), constraints.allows(b, a)
         if kind is Kind.BIDIRECTED:
             continue
+        if kind is Kind.UNDIRECTED and constraints.tiers.max() > 0:
+            # Through an untiered variable, a path could lead back a tier though no edge does.
+            forward &= not constraints._leads_back(graph._pattern, a, b)
+            backward &= not constraints._leads_back(graph._pattern, b, a)
         if not forward and (kind is Kind.DIRECTED or not backward):
             raise HeadwaterError(
                 f"The knowledge forbids the graph's edge from {source!r} to {target!r}. "
