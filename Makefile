@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv-pinned
 BIN := $(VENV)/bin
+# For one test. Its own pins would hold SciPy back; what it imports is in the dev extra.
+DOWHY := dowhy==0.14
 LOCK_VENV := .venv-lock
 
 .PHONY: demo test lint setup lock
@@ -18,7 +20,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 # The stamp holds the pins and the folder, so only a change of either rebuilds the environment.
-STAMP = { pwd; cat requirements.txt; }
+STAMP = { pwd; echo $(DOWHY); cat requirements.txt; }
 setup:
 	@$(STAMP) | cmp -s - $(VENV)/stamp || { \
 	  $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
@@ -27,6 +29,7 @@ setup:
 	  rm -f $(VENV)/stamp \
 	  && $(PYTHON) -m venv $(VENV) \
 	  && $(BIN)/python -m pip install --quiet --requirement requirements.txt --editable . \
+	  && $(BIN)/python -m pip install --quiet --no-deps $(DOWHY) \
 	  && $(STAMP) > $(VENV)/stamp; }
 
 # Run this with the oldest supported Python, so that the pins suit every version.

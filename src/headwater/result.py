@@ -128,10 +128,3 @@ class Result:
         from headwater.export import save
 
         save(self, path, self.inputs)
-
-
-def check_destination(path: PathLike, inputs: tuple[Path, ...]) -> str:
-    """See `headwater.export.check_destination`."""
-    from headwater import export
-
-    return export.check_destination(path, inputs)

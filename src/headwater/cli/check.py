@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli.discover import _parse_types
+from headwater.cli import options as shared
 
 
 def check(
-    data: Annotated[Path, typer.Argument(help="The table: CSV, Excel, Parquet and the like.")],
+    data: shared.Data,
     graph: Annotated[Path, typer.Argument(help="The graph's file.")],
     alpha: Annotated[
         float, typer.Option(help="The highest chance that a true graph fails.")
@@ -19,35 +19,29 @@ def check(
     learned: Annotated[
         bool, typer.Option("--learned", help="The graph was fitted on these rows.")
     ] = False,
-    columns: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column to use; repeatable.")
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column to leave out; repeatable.")
-    ] = None,
-    types: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=TYPE", help="A column's type; repeatable.")
-    ] = None,
-    interventions: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The column that names each row's set variables."),
-    ] = None,
+    columns: shared.Columns = None,
+    exclude: shared.Exclude = None,
+    types: shared.Types = None,
+    sheet: shared.Sheet = None,
+    rows: shared.Rows = None,
+    interventions: shared.Interventions = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Test the independences that a graph implies against a table."""
-    from headwater import checking
+    from headwater import checking, export
 
     outcome = checking.check(
         data,
-        graph,
+        export.load_any(graph),
         alpha=alpha,
         seed=seed,
         learned=learned,
         columns=columns or None,
         exclude=exclude or None,
-        types=_parse_types(types or []),
+        types=shared.parse_types(types),
+        sheet=sheet,
+        rows=rows,
         interventions=interventions,
     )
-    for note in outcome.notes:
-        typer.echo(f"Note: {note}", err=True)
+    shared.print_notes(outcome.notes)
     typer.echo(json.dumps(outcome.to_dict()) if as_json else str(outcome))

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from headwater.errors import HeadwaterError
+from headwater.cli import options as shared
 from headwater.methods.registry import all_options, configure
 
 _INTERRUPTED = 130
@@ -41,29 +41,15 @@ def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @_with_method_options
 def discover(
-    data: Annotated[Path, typer.Argument(help="The table: CSV, Excel, Parquet and the like.")],
+    data: shared.Data,
     method: Annotated[str, typer.Option(help="See `headwater methods`.")] = "auto",
-    knowledge: Annotated[Path | None, typer.Option(help="Tiers and edges: TOML or Tetrad.")] = None,
-    columns: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column to use; repeatable.")
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A column to leave out; repeatable.")
-    ] = None,
-    types: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=TYPE", help="A column's type; repeatable.")
-    ] = None,
-    sheet: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The workbook's sheet; by default, the largest."),
-    ] = None,
-    rows: Annotated[
-        int | None, typer.Option(metavar="N", help="The sample size of a covariance matrix.")
-    ] = None,
-    interventions: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The column that names each row's set variables."),
-    ] = None,
+    knowledge: shared.KnowledgeFile = None,
+    columns: shared.Columns = None,
+    exclude: shared.Exclude = None,
+    types: shared.Types = None,
+    sheet: shared.Sheet = None,
+    rows: shared.Rows = None,
+    interventions: shared.Interventions = None,
     context: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A column that has no causes; repeatable."),
@@ -79,7 +65,7 @@ def discover(
     given = {name: value for name, value in options.items() if value is not None}
     configure(method, given)  # A bad option is refused before the slow imports.
     from headwater import api
-    from headwater.result import check_destination
+    from headwater.export import check_destination
 
     for path in output or []:
         check_destination(path, (data, knowledge) if knowledge else (data,))
@@ -90,7 +76,7 @@ def discover(
             knowledge=knowledge,
             columns=columns or None,
             exclude=exclude or None,
-            types=_parse_types(types or []),
+            types=shared.parse_types(types),
             sheet=sheet,
             rows=rows,
             interventions=interventions,
@@ -100,8 +86,7 @@ def discover(
         )
     if result.table is not None:
         print(f"Columns: {result.table.describe_types()}.", file=sys.stderr)
-    for note in result.notes:
-        print(f"Note: {note}", file=sys.stderr)
+    shared.print_notes(result.notes)
     for path in output or []:
         if cancel.is_set() and path.exists():
             print(f"Note: {path} was kept, since this run was interrupted.", file=sys.stderr)
@@ -110,15 +95,6 @@ def discover(
     print(result.to_json().rstrip() if json else result)
     if cancel.is_set():
         raise typer.Exit(_INTERRUPTED)
-
-
-def _parse_types(declarations: list[str]) -> dict[str, str]:
-    for declaration in declarations:
-        if "=" not in declaration:
-            raise HeadwaterError(
-                f"--types is {declaration!r}. Give NAME=TYPE, as in grade=ordinal."
-            )
-    return dict(declaration.rsplit("=", 1) for declaration in declarations)
 
 
 @contextmanager

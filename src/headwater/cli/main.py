@@ -1,13 +1,17 @@
 """The `headwater` command."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
 from headwater import __version__
+from headwater.cli.check import check
 from headwater.cli.compare import compare
+from headwater.cli.convert import convert
 from headwater.cli.discover import discover
+from headwater.cli.effect import effect
 from headwater.cli.methods import methods
 from headwater.cli.simulate import simulate
 from headwater.errors import HeadwaterError
@@ -21,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (discover, methods, simulate, compare):
+for command in (discover, check, effect, convert, compare, simulate, methods):
     app.command()(command)
 
 
@@ -41,6 +45,8 @@ def _headwater(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the locale.
     try:
         app(prog_name="headwater")
     except HeadwaterError as error:
