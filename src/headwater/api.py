@@ -4,20 +4,18 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from headwater.control import supervise
-from headwater.errors import HeadwaterError, listed
+from headwater.errors import listed
 from headwater.files import PathLike
 from headwater.knowledge import Knowledge
-from headwater.knowledge_files import read_knowledge
+from headwater.knowledge_files import as_knowledge
 from headwater.methods.registry import configure
 from headwater.reproduce import reproducing_command
 from headwater.result import Result
 from headwater.table import load_table, read_frame
-from headwater.table.interventions import split_off, with_interventions
 
 
 def discover(
@@ -77,16 +75,12 @@ def discover(
     configured = configure(method, options)
     inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
     frame = read_frame(data, sheet)
-    known = _as_knowledge(knowledge, frame.columns)
+    known = as_knowledge(knowledge, frame.columns)
     if context is not None:
         known = replace(known, context=(*known.context, *Knowledge(context=context).context))
-    keep = [*known.names, *([str(options["target"])] if "target" in options else [])]
-    load = partial(load_table, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows)
-    if interventions is None:
-        table = load(frame)
-    else:
-        rest, settings = split_off(frame, interventions)
-        table = with_interventions(load(rest), settings, list(rest.columns))
+    keep = [*known.names, *([str(options["target"])] if options.get("target") is not None else [])]
+    choices: dict[str, Any] = {"columns": columns, "exclude": exclude, "types": types, "rows": rows}
+    table = load_table(frame, keep=keep, interventions=interventions, **choices)
     notes = list(table.notes)
     if known:
         known.check_names([*frame.columns, *table.set_aside])
@@ -99,8 +93,7 @@ def discover(
     if control.stopped:
         notes.append(f"The search was cut short: {control.why_stopped}. This is its best so far.")
     kept = tuple(path.expanduser().resolve() for path in inputs)
-    choices = {"columns": columns, "exclude": exclude, "types": types, "sheet": sheet, "rows": rows}
-    choices |= {"interventions": interventions, "context": context, **options}
+    choices |= {"sheet": sheet, "interventions": interventions, "context": context, **options}
     return replace(
         result,
         notes=notes,
@@ -111,11 +104,3 @@ def discover(
         command=reproducing_command(data, method, knowledge, choices),
         table=table,
     )
-
-
-def _as_knowledge(given: object, columns: Iterable[str]) -> Knowledge:
-    if isinstance(given, str | os.PathLike):
-        return read_knowledge(given, columns)
-    if given is None or isinstance(given, Knowledge):
-        return given or Knowledge()
-    raise HeadwaterError(f"The knowledge is a {type(given).__name__}. Give a Knowledge or a path.")

@@ -56,12 +56,13 @@ class Constraints:
             fixed = [
                 (a, b)
                 for a, b in still_open
-                if has_detours and b in pattern.neighbours[a] and self._leads_back(pattern, b, a)
+                if has_detours and b in pattern.neighbours[a] and self.leads_back(pattern, b, a)
             ]
             if not fixed:
                 return pattern, len(pattern.lines()) < len(still_open)
 
-    def _leads_back(self, pattern: Pattern, tail: int, head: int) -> bool:
+    def leads_back(self, pattern: Pattern, tail: int, head: int) -> bool:
+        """Whether directing a line as tail -> head forces a path to an earlier tier."""
         pattern, latest = pattern.copy(), self.tiers.tolist()
         pattern.orient(tail, head)
         pattern.apply_meek_rules()

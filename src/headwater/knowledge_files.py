@@ -1,5 +1,6 @@
 """Reading knowledge from a file: TOML, or Tetrad's format."""
 
+import os
 import re
 import tomllib
 from collections import defaultdict
@@ -150,3 +151,12 @@ def _expand(words: list[str], columns: list[str] | None) -> list[str]:
             raise HeadwaterError(f"the wildcard {word!r} matches no column. Correct or remove it.")
         names += matches or [word]
     return names
+
+
+def as_knowledge(given: object, columns: Iterable[str]) -> Knowledge:
+    """Knowledge from a `Knowledge`, a path or None."""
+    if isinstance(given, str | os.PathLike):
+        return read_knowledge(given, columns)
+    if given is None or isinstance(given, Knowledge):
+        return given or Knowledge()
+    raise HeadwaterError(f"The knowledge is a {type(given).__name__}. Give a Knowledge or a path.")

@@ -21,8 +21,7 @@ from headwater.checking.sortability import sortability_findings
 from headwater.errors import HeadwaterError
 from headwater.graph import GraphLike, as_graph
 from headwater.result import Result
-from headwater.table import Table, load_table, read_frame
-from headwater.table.interventions import split_off, with_interventions
+from headwater.table import load_table
 from headwater.table.reading import counted
 
 MOST_OTHERS = 100
@@ -39,6 +38,8 @@ def check(
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
     types: Mapping[Any, str] | None = None,
+    sheet: str | None = None,
+    rows: int | None = None,
     interventions: str | None = None,
 ) -> Check:
     """Test the independences that a graph implies against data.
@@ -55,7 +56,7 @@ def check(
         For the relabelled graphs, and the sample of a long table.
     learned : bool
         Whether the graph was fitted on these rows. A result is taken to be.
-    columns, exclude, types, interventions
+    columns, exclude, types, sheet, rows, interventions
         As for `discover`.
 
     Examples
@@ -70,7 +71,16 @@ def check(
     dag = one_dag(drawn)
     exclude = [exclude] if isinstance(exclude, str) else exclude
     left_out = None if exclude is None else [str(name) for name in exclude]
-    loaded = _load(data, interventions, columns=columns, exclude=left_out, types=types)
+    loaded = load_table(
+        data,
+        columns=columns,
+        exclude=left_out,
+        types=types,
+        keep=dag.nodes,
+        sheet=sheet,
+        rows=rows,
+        interventions=interventions,
+    )
     whole, notes = named_columns(loaded, dag, set(left_out or ()))
     notes = [*loaded.notes, *notes]
     linear = whole.from_covariance
@@ -125,13 +135,6 @@ def _refuse_bad_options(alpha: object, seed: object, graph: object) -> None:
             "This result has only the edges at its target, so a missing edge claims nothing. "
             "Check a result found without target."
         )
-
-
-def _load(data: object, interventions: str | None, **choices: Any) -> Table:
-    if interventions is None:
-        return load_table(data, **choices)
-    frame, cells = split_off(read_frame(data), interventions)
-    return with_interventions(load_table(frame, **choices), cells, frame.columns.tolist())
 
 
 def _test(

@@ -41,7 +41,7 @@ def possible_plans(
     """
     x, y = graph.position(treatment), graph.position(outcome)
     unseen = {graph.position(name) for name in hidden}
-    parts = _amenable_parts(graph._pattern, x, y)
+    parts = _amenable_parts(graph.pattern, x, y)
     plans = [
         _plan(_member(part), x, y, unseen, graph.nodes) for part in islice(parts, MOST_ORIENTATIONS)
     ]
@@ -51,7 +51,7 @@ def possible_plans(
 def plan_for_missed_edge(graph: PDAG, treatment: str, outcome: str) -> Plan:
     """The plan if a search had overlooked a weak edge from the treatment to the outcome."""
     x, y = graph.position(treatment), graph.position(outcome)
-    dag = _member(graph._pattern)
+    dag = _member(graph.pattern)
     if x not in reachable(dag.children, [y]):
         dag.add_arrow(x, y)
     return _plan(dag, x, y, set(), graph.nodes)

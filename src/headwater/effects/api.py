@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from headwater.api import _as_knowledge
 from headwater.control import Control, supervise
 from headwater.effects import adjustment
 from headwater.effects.adjustment import NO_PATH, Plan, possible_plans
@@ -23,10 +22,10 @@ from headwater.errors import HeadwaterError, unknown
 from headwater.files import PathLike
 from headwater.graph import PDAG, GraphLike, as_graph
 from headwater.knowledge import Knowledge
+from headwater.knowledge_files import as_knowledge
 from headwater.methods.registry import configure
 from headwater.result import Result
 from headwater.table import Table, load_table, read_frame
-from headwater.table.interventions import split_off, with_interventions
 
 _MOST_RIVAL_PLANS = 64
 
@@ -92,14 +91,17 @@ def effect(
     method = configure("auto", {"seed": seed, "threads": threads})
     names, given = (str(treatment), str(outcome)), None if graph is None else as_graph(graph)
     nodes, frame = given.nodes if given else (), read_frame(data, sheet)
-    known, all_names = _as_knowledge(knowledge, frame.columns), list(frame.columns)
+    known, all_names = as_knowledge(knowledge, frame.columns), list(frame.columns)
     keep = [*names, *known.names, *nodes]
-    load = partial(load_table, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows)
-    if interventions is None:
-        table = load(data if isinstance(data, Table) else frame)
-    else:
-        rest, settings = split_off(frame, interventions)
-        table = with_interventions(load(rest), settings, list(rest.columns))
+    table = load_table(
+        data if isinstance(data, Table) else frame,
+        columns=columns,
+        exclude=exclude,
+        types=types,
+        keep=keep,
+        rows=rows,
+        interventions=interventions,
+    )
     notes = list(table.notes)
     for name in set(names).intersection(all_names).difference(table.names, table.set_aside):
         raise HeadwaterError(f"{name!r} is not among the analysed columns. Let it in.")

@@ -41,8 +41,8 @@ def _known_arrows(graph: Graph, knowledge: Knowledge) -> list[tuple[str, str]]:
             continue
         if kind is Kind.UNDIRECTED and constraints.tiers.max() > 0:
             # Through an untiered variable, a path could lead back a tier though no edge does.
-            forward &= not constraints._leads_back(graph._pattern, a, b)
-            backward &= not constraints._leads_back(graph._pattern, b, a)
+            forward &= not constraints.leads_back(graph.pattern, a, b)
+            backward &= not constraints.leads_back(graph.pattern, b, a)
         if not forward and (kind is Kind.DIRECTED or not backward):
             raise HeadwaterError(
                 f"The knowledge forbids the graph's edge from {source!r} to {target!r}. "

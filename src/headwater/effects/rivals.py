@@ -1,8 +1,6 @@
 """The graphs that a search might as well have found, and an interval that allows for them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,7 +8,6 @@ from scipy.special import ndtr
 from headwater.control import Control
 from headwater.effects.estimation import Estimate
 from headwater.graph import PDAG
-from headwater.graph.pattern import Pattern
 from headwater.knowledge import Knowledge
 from headwater.result import Result
 from headwater.scores.choice import SCORES, Recipe
@@ -39,18 +36,10 @@ def rival_graphs(
         np.array([place[name] for name in dag.topological_order()], np.int32),
         [sorted(place[parent] for parent in dag.parents(name)) for name in names],
     )
-    restarts = min(options["restarts"], confidence._RESTARTS)
-    hasty = Learner(
-        replace(recipe, discount=confidence._DISCOUNT),
-        problem.constraints,
-        restarts,
-        options["seed"],
-    )
-    control.stage("Searching for rival graphs", confidence._HALVES)
-    search = partial(confidence._search_half, hasty, problem.table, start, control)
-    halves = control.map(search, range(confidence._HALVES))
+    learner = Learner(recipe, problem.constraints, options["restarts"], options["seed"])
+    halves = confidence.search_halves(learner, problem.table, start, control)
     like = PDAG(names)
-    return [PDAG._from_pattern(like, Pattern(len(names), *half)) for half in halves if half]
+    return [PDAG.from_pattern(like, half) for half in halves]
 
 
 def mixed_interval(graphs: Sequence[Sequence[Estimate]], alpha: float) -> tuple[float, float]:

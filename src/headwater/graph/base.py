@@ -53,10 +53,10 @@ class Graph:
             self.topological_order()
 
     @classmethod
-    def _from_pattern(cls, like: "Graph", pattern: Pattern) -> Self:
+    def from_pattern(cls, like: "Graph", pattern: Pattern) -> Self:
         """Skip the checks, for a pattern over the nodes of `like` that is valid by construction."""
         graph = cls.__new__(cls)
-        graph._nodes, graph._positions, graph._pattern = like._nodes, like._positions, pattern
+        graph._nodes, graph._positions, graph.pattern = like._nodes, like._positions, pattern
         graph._links = dict.fromkeys(pattern.arrows(), Kind.DIRECTED)
         graph._links.update(dict.fromkeys(pattern.lines(), Kind.UNDIRECTED))
         return graph
@@ -94,8 +94,8 @@ class Graph:
         return kind
 
     @cached_property
-    def _pattern(self) -> Pattern:
-        # Each kind without a direction is a line here; only adjacency is asked of them.
+    def pattern(self) -> Pattern:
+        """The edges by position, to be read only. Each kind without a direction is a line."""
         directed = Kind.DIRECTED
         arrows = [pair for pair, kind in self._links.items() if kind is directed]
         lines = [pair for pair, kind in self._links.items() if kind is not directed]
@@ -128,35 +128,35 @@ class Graph:
 
     def parents(self, node: str) -> tuple[str, ...]:
         """The nodes with a directed edge into `node`."""
-        return self._named(self._pattern.parents[self.position(node)])
+        return self._named(self.pattern.parents[self.position(node)])
 
     def children(self, node: str) -> tuple[str, ...]:
         """The nodes with a directed edge from `node`."""
-        return self._named(self._pattern.children[self.position(node)])
+        return self._named(self.pattern.children[self.position(node)])
 
     def neighbours(self, node: str) -> tuple[str, ...]:
         """The nodes joined to `node` by an edge of any kind but directed."""
-        return self._named(self._pattern.neighbours[self.position(node)])
+        return self._named(self.pattern.neighbours[self.position(node)])
 
     def adjacent(self, node: str) -> tuple[str, ...]:
         """The nodes joined to `node` by any edge."""
-        return self._named(self._pattern.adjacent(self.position(node)))
+        return self._named(self.pattern.adjacent(self.position(node)))
 
     def ancestors(self, node: str) -> tuple[str, ...]:
         """The other nodes with a path of directed edges to `node`."""
         start = {self.position(node)}
-        return self._named(reachable(self._pattern.parents, start) - start)
+        return self._named(reachable(self.pattern.parents, start) - start)
 
     def descendants(self, node: str) -> tuple[str, ...]:
         """The other nodes with a path of directed edges from `node`."""
         start = {self.position(node)}
-        return self._named(reachable(self._pattern.children, start) - start)
+        return self._named(reachable(self.pattern.children, start) - start)
 
     def topological_order(self) -> tuple[str, ...]:
         """The nodes, ordered so that every directed edge points forward."""
-        order = causes_first(self._pattern.parents, self._pattern.children)
+        order = causes_first(self.pattern.parents, self.pattern.children)
         if len(order) < len(self._nodes):
-            cycle = find_cycle(sorted(self._pattern.arrows())) or []
+            cycle = find_cycle(sorted(self.pattern.arrows())) or []
             spelt = " -> ".join(self._nodes[place] for place in cycle)
             raise HeadwaterError(f"The edges form a cycle: {spelt}. Remove or reverse one of them.")
         return tuple([self._nodes[place] for place in order])

@@ -20,9 +20,9 @@ class _Markov(Graph):
 
     @cached_property
     def _member(self) -> Pattern:
-        if not any(self._pattern.neighbours):
-            return self._pattern
-        member = self._pattern.extension()
+        if not any(self.pattern.neighbours):
+            return self.pattern
+        member = self.pattern.extension()
         if member is None:
             raise HeadwaterError(
                 "No DAG fits this graph: every way to direct its undirected edges makes a cycle "
@@ -38,7 +38,7 @@ class _Markov(Graph):
         >>> PDAG(["a", "b", "c"], [("a", "b"), ("b", "c", "undirected")]).extension().parents("c")
         ('b',)
         """
-        return DAG._from_pattern(self, self._member)
+        return DAG.from_pattern(self, self._member)
 
     def cpdag(self) -> "CPDAG":
         """The Markov equivalence class: an edge is directed if all its DAGs agree on it.
@@ -49,7 +49,7 @@ class _Markov(Graph):
         CPDAG with 2 nodes and 1 edge
           a --- b
         """
-        return CPDAG._from_pattern(self, self._member.completed())
+        return CPDAG.from_pattern(self, self._member.completed())
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` blocks every path between `x` and `y`, each a name or several.
@@ -96,7 +96,7 @@ class PDAG(_Markov):
         ('b', 'c')
         """
         colliders = self.cpdag()
-        pattern = self._pattern.copy()
+        pattern = self.pattern.copy()
         asked = []
         for source, target in arrows:
             tail, head = self.position(source), self.position(target)
@@ -108,14 +108,14 @@ class PDAG(_Markov):
             pattern.orient(tail, head)
             asked.append(f"{source} -> {target}")
         member = pattern.extension()
-        if member is None or member.completed().parents != colliders._pattern.parents:
+        if member is None or member.completed().parents != colliders.pattern.parents:
             raise HeadwaterError(
                 f"The arrows {listed(asked)} lead to a cycle or a new collider. Leave some out."
             )
         pattern.apply_meek_rules()
-        if pattern.parents == self._pattern.parents:
+        if pattern.parents == self.pattern.parents:
             return self
-        return PDAG._from_pattern(self, pattern)
+        return PDAG.from_pattern(self, pattern)
 
 
 class CPDAG(PDAG):
@@ -158,10 +158,10 @@ class DAG(_Markov):
           a --- b
           b --> c
         """
-        pattern, narrowed = self._pattern.completed(), False
+        pattern, narrowed = self.pattern.completed(), False
         for source, target in fixed:
             tail, head = self.position(source), self.position(target)
-            if head not in self._pattern.children[tail]:
+            if head not in self.pattern.children[tail]:
                 raise HeadwaterError(
                     f"Cannot fix {source} -> {target}: the DAG has no such arrow. Leave it out."
                 )
@@ -169,9 +169,9 @@ class DAG(_Markov):
                 pattern.orient(tail, head)
                 narrowed = True
         if not narrowed:
-            return CPDAG._from_pattern(self, pattern)
+            return CPDAG.from_pattern(self, pattern)
         pattern.apply_meek_rules()
-        return PDAG._from_pattern(self, pattern)
+        return PDAG.from_pattern(self, pattern)
 
 
 class PAG(Graph):

@@ -76,6 +76,7 @@ class Order(base.Method):
         learned, votes = learner.learn(problem.table, control), None
         if self.confidence:
             votes = gather_votes(learner, problem.table, learned, control, self.executor)
+            notes += [] if votes else ["The run ended too early to measure confidence."]
         settings = replace(self, score=score, restarts=restarts).settings()
         result = problem.result(learned, votes, self.name, settings)
         result = replace(result, notes=notes + result.notes)

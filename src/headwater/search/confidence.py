@@ -17,15 +17,16 @@ from headwater.table import Table
 
 FEWEST_ROWS = 20
 _HALVES = 32
+_FEWEST_HALVES = 8
 _RESTARTS = 2
 # Half the rows give half the evidence, so a half is searched with a lighter penalty.
 _DISCOUNT = 0.65
 _SMALLEST_NEAR_MISS = 0.02
 # Logistic regressions of the truth on the votes, fitted by `python -m benchmarks.calibrate`.
 # For an edge: intercept, the votes' log-odds, and whether the whole table's graph has it.
-EDGE_WEIGHTS = (1.03, 2.06, 1.28)
+EDGE_WEIGHTS = (0.96, 2.01, 1.44)
 # For its direction: the votes' log-odds, and the whole graph's own arrow (1, 0 or -1).
-ARROW_WEIGHTS = (1.32, 0.64)
+ARROW_WEIGHTS = (1.32, 0.52)
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,8 @@ class Votes:
         drawn = np.array([(b in graph.children[a]) - (a in graph.children[b]) for a, b in pairs])
         present = np.log((forward + backward + 0.5) / (self.searches - forward - backward + 0.5))
         pointing = np.log((forward + 0.5) / (backward + 0.5))
-        return np.column_stack([np.ones_like(joined), present, joined]), np.column_stack(
-            [pointing, drawn]
-        )
+        for_edge = np.column_stack([np.ones_like(joined), present, joined])
+        return for_edge, np.column_stack([pointing, drawn])
 
     def probabilities(self, graph: Pattern, pairs: list[Pair]) -> tuple[Floats, Floats]:
         """For each pair (a, b), the chance of an edge, and the chance of the edge a -> b."""
@@ -66,9 +66,9 @@ class Votes:
         return [pairs[at] for at in likeliest if chances[at] >= _SMALLEST_NEAR_MISS]
 
 
-def gather_votes(
-    learner: Learner, table: Table, learned: Learned, control: Control, executor: Executor | None
-) -> Votes:
+def search_halves(
+    learner: Learner, table: Table, start: Found, control: Control, executor: Executor | None = None
+) -> list[Pattern]:
     """Search complementary halves (Shah and Samworth 2013), each starting from the full result.
 
     Halves, not bootstrap samples: a density estimate would be rewarded for repeated rows.
@@ -76,18 +76,28 @@ def gather_votes(
     recipe = replace(learner.recipe, discount=_DISCOUNT)
     hasty = replace(learner, recipe=recipe, restarts=min(learner.restarts, _RESTARTS))
     # Another executor may be in another process, out of reach of this one's stop flag.
-    search = partial(_search_half, hasty, table, learned.found, None if executor else control)
-    control.stage("Measuring confidence", _HALVES)
-    patterns = [p for p in control.map(search, range(_HALVES), executor) if p is not None]
-    arrows: Counter[Pair] = Counter()
-    for directed, lines in patterns:
-        arrows.update([*directed, *directed, *lines, *((b, a) for a, b in lines)])
-    return Votes({pair: halves / 2 for pair, halves in arrows.items()}, len(patterns))
+    search = partial(_search_half, hasty, table, start, None if executor else control)
+    control.stage("Searching halves of the rows", _HALVES)
+    return [found for found in control.map(search, range(_HALVES), executor) if found is not None]
+
+
+def gather_votes(
+    learner: Learner, table: Table, learned: Learned, control: Control, executor: Executor | None
+) -> Votes | None:
+    """None if the run was cut short before enough halves were searched."""
+    patterns = search_halves(learner, table, learned.found, control, executor)
+    if len(patterns) < _FEWEST_HALVES:
+        return None
+    halves: Counter[Pair] = Counter()
+    for pattern in patterns:
+        arrows, lines = pattern.arrows(), pattern.lines()
+        halves.update([*arrows, *arrows, *lines, *((b, a) for a, b in lines)])
+    return Votes({pair: count / 2 for pair, count in halves.items()}, len(patterns))
 
 
 def _search_half(
     learner: Learner, table: Table, start: Found, outer: Control | None, number: int
-) -> tuple[list[Pair], list[Pair]] | None:
+) -> Pattern | None:
     control = Control(outer)
     if control.stopped:
         return None
@@ -99,5 +109,4 @@ def _search_half(
         return None
     if outer:
         outer.advance()
-    pattern, _ = learner.constraints.equivalence_class(learned.found.arrows(), learned.oriented)
-    return pattern.arrows(), pattern.lines()
+    return learner.constraints.equivalence_class(learned.found.arrows(), learned.oriented)[0]

@@ -13,6 +13,7 @@ from headwater.errors import HeadwaterError, listed, unknown
 from headwater.table import inference
 from headwater.table.cells import read_cells, why_not_to_read
 from headwater.table.covariance import as_covariance, stand_in_table
+from headwater.table.interventions import split_off, with_interventions
 from headwater.table.model import FEWEST_COLUMNS, Column, ColumnType, Table
 from headwater.table.reading import counted, reading_of
 from headwater.table.redundancy import without_redundant_columns
@@ -33,6 +34,7 @@ def load_table(
     keep: Iterable[str] = (),
     sheet: str | None = None,
     rows: int | None = None,
+    interventions: str | None = None,
 ) -> Table:
     """Read data and give each column a type.
 
@@ -54,6 +56,8 @@ def load_table(
         The sheet of a workbook; by default, the largest.
     rows
         The sample size, if the data are a covariance or correlation matrix.
+    interventions
+        A column whose cells name the variables that were set in that row.
 
     Examples
     --------
@@ -64,10 +68,16 @@ def load_table(
     if (
         isinstance(data, Table)
         and not types
-        and all(option is None for option in (columns, exclude, sheet, rows))
+        and all(option is None for option in (columns, exclude, sheet, rows, interventions))
     ):
         return data
     frame = read_frame(data, sheet)
+    if interventions is not None:
+        rest, settings = split_off(frame, interventions)
+        table = load_table(
+            rest, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows
+        )
+        return with_interventions(table, settings, list(rest.columns))
     reading = reading_of(frame)
     declared = {**reading.types, **_declared_types(frame, types or {})}
     matrix = as_covariance(frame)
