@@ -13,7 +13,7 @@ from headwater.files import PathLike
 from headwater.knowledge import Knowledge
 from headwater.knowledge_files import as_knowledge
 from headwater.methods.registry import configure
-from headwater.reproduce import reproducing_command
+from headwater.reproduce import plain, reproducing_command
 from headwater.result import Result
 from headwater.table import load_table, read_frame
 
@@ -93,7 +93,7 @@ def discover(
     if control.stopped:
         notes.append(f"The search was cut short: {control.why_stopped}. This is its best so far.")
     kept = tuple(path.expanduser().resolve() for path in inputs)
-    choices |= {"sheet": sheet, "interventions": interventions, "context": context, **options}
+    choices |= {"sheet": sheet, "interventions": interventions}
     return replace(
         result,
         notes=notes,
@@ -101,6 +101,9 @@ def discover(
         inputs=kept,
         set_aside=table.set_aside,
         knowledge=known,
-        command=reproducing_command(data, method, knowledge, choices),
+        reading={name: plain(value) for name, value in choices.items() if value is not None},
+        command=reproducing_command(
+            data, method, knowledge, {**choices, "context": context, **options}
+        ),
         table=table,
     )

@@ -15,11 +15,11 @@ def reproducing_command(
     """A shell command if every input is a file or a plain value; otherwise a Python call."""
     given = {"method": None if method == "auto" else method, "knowledge": knowledge, **options}
     given = {
-        name: _plain(value)
+        name: plain(value)
         for name, value in given.items()
         if value is not None and value is not False and name not in _INCIDENTAL
     }
-    source = _plain(data) if isinstance(data, str | os.PathLike) else None
+    source = plain(data) if isinstance(data, str | os.PathLike) else None
     has_objects = not isinstance(given.get("knowledge", ""), str) or callable(given.get("score"))
     if source is None or has_objects:
         spelt = [f"{name}={getattr(v, '__name__', None) or repr(v)}" for name, v in given.items()]
@@ -36,7 +36,8 @@ def reproducing_command(
     return shlex.join(words)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """An option as text, a number, or a list or dict of text."""
     if isinstance(value, str | os.PathLike):
         return str(os.fspath(value))
     if isinstance(value, Mapping):

@@ -1,5 +1,6 @@
 """What every method returns."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -61,6 +62,8 @@ class Result:
     #: Each column that was set aside, with the reason.
     set_aside: Mapping[str, str] = field(default_factory=dict)
     knowledge: Knowledge = field(default_factory=Knowledge)
+    #: The options with which the table was read, where they were given.
+    reading: Mapping[str, Any] = field(default_factory=dict)
     #: The command, or the Python call, that gives this result again.
     command: str = ""
     #: The analysed columns, for the report. A result that was loaded from a file has none.
@@ -128,3 +131,16 @@ class Result:
         from headwater.export import save
 
         save(self, path, self.inputs)
+
+
+def table_choices(graph: object, data: object, **given: Any) -> dict[str, Any]:
+    """The options for reading `data`: those given, and otherwise those that found the graph.
+
+    To forget a result's interventions or types would silently answer another question.
+    """
+    if not isinstance(graph, Result) or isinstance(data, Table):
+        return given
+    known = dict(graph.reading)
+    if not isinstance(data, str | os.PathLike):
+        known.pop("sheet", None)
+    return {name: known.get(name) if value is None else value for name, value in given.items()}

@@ -112,7 +112,7 @@ def test_only_the_first_process_compiles_and_the_second_agrees_with_it(tmp_path)
         for count in "12"
     )
     assert first.stderr.count("Compiling") == 1
-    assert second.stderr == ""
+    assert second.stderr == "Columns: 40 continuous.\n"
     edges = [json.loads(done.stdout)["edges"] for done in (first, second)]
     assert edges[0] == edges[1] != []
 

@@ -1,9 +1,9 @@
 """Fitting a graph and a table together: one DAG, and the columns that it names."""
 
-from difflib import get_close_matches
 
 from headwater.errors import HeadwaterError, listed
 from headwater.graph import DAG, PDAG, Graph, Kind
+from headwater.graph.spelling import refuse_misspelt
 from headwater.table import Table
 
 
@@ -25,14 +25,7 @@ def named_columns(table: Table, dag: DAG, left_out: set[str]) -> tuple[Table, li
     nodes, names = set(dag.nodes), set(table.names)
     spare = [name for name in table.names if name not in nodes]
     hidden = [node for node in dag.nodes if node not in names]
-    by_folded = {name.casefold(): name for name in spare}
-    for node in hidden:
-        near = get_close_matches(node.casefold(), by_folded, n=1, cutoff=0.8)
-        if near and node not in table.set_aside and node not in left_out:
-            raise HeadwaterError(
-                f"The graph's node {node!r} is not a column. Did you mean {by_folded[near[0]]!r}? "
-                "If the node is a hidden variable, exclude that column."
-            )
+    refuse_misspelt((n for n in hidden if n not in table.set_aside and n not in left_out), names)
     if len(nodes & names) < 2:
         raise HeadwaterError(
             f"Fewer than two of the graph's nodes ({listed(dag.nodes)}) are usable columns "

@@ -20,7 +20,7 @@ from headwater.checking.screen import Screen
 from headwater.checking.sortability import sortability_findings
 from headwater.errors import HeadwaterError
 from headwater.graph import GraphLike, as_graph
-from headwater.result import Result
+from headwater.result import Result, table_choices
 from headwater.table import load_table
 from headwater.table.reading import counted
 
@@ -71,17 +71,18 @@ def check(
     dag = one_dag(drawn)
     exclude = [exclude] if isinstance(exclude, str) else exclude
     left_out = None if exclude is None else [str(name) for name in exclude]
-    loaded = load_table(
+    choices = table_choices(
+        graph,
         data,
         columns=columns,
         exclude=left_out,
         types=types,
-        keep=dag.nodes,
         sheet=sheet,
         rows=rows,
         interventions=interventions,
     )
-    whole, notes = named_columns(loaded, dag, set(left_out or ()))
+    loaded = load_table(data, keep=dag.nodes, **choices)
+    whole, notes = named_columns(loaded, dag, set(choices["exclude"] or ()))
     notes = [*loaded.notes, *notes]
     linear = whole.from_covariance
     rng = np.random.default_rng(seed)

@@ -31,13 +31,13 @@ Interventions = Annotated[
 ]
 
 
-def parse_types(declarations: list[str] | None) -> dict[str, str]:
+def parse_types(declarations: list[str] | None) -> dict[str, str] | None:
     for declaration in declarations or []:
         if "=" not in declaration:
             raise HeadwaterError(
                 f"--types is {declaration!r}. Give NAME=TYPE, as in grade=ordinal."
             )
-    return dict(declaration.rsplit("=", 1) for declaration in declarations or [])
+    return dict(declaration.rsplit("=", 1) for declaration in declarations or []) or None
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -21,10 +21,11 @@ from headwater.effects.rivals import mixed_interval, rival_graphs
 from headwater.errors import HeadwaterError, unknown
 from headwater.files import PathLike
 from headwater.graph import PDAG, GraphLike, as_graph
+from headwater.graph.spelling import refuse_misspelt
 from headwater.knowledge import Knowledge
 from headwater.knowledge_files import as_knowledge
 from headwater.methods.registry import configure
-from headwater.result import Result
+from headwater.result import Result, table_choices
 from headwater.table import Table, load_table, read_frame
 
 _MOST_RIVAL_PLANS = 64
@@ -90,21 +91,24 @@ def effect(
         raise unknown("estimator", estimator, ESTIMATORS)
     method = configure("auto", {"seed": seed, "threads": threads})
     names, given = (str(treatment), str(outcome)), None if graph is None else as_graph(graph)
-    nodes, frame = given.nodes if given else (), read_frame(data, sheet)
-    known, all_names = as_knowledge(knowledge, frame.columns), list(frame.columns)
-    keep = [*names, *known.names, *nodes]
-    table = load_table(
-        data if isinstance(data, Table) else frame,
+    choices = table_choices(
+        graph,
+        data,
         columns=columns,
         exclude=exclude,
         types=types,
-        keep=keep,
         rows=rows,
+        sheet=sheet,
         interventions=interventions,
     )
+    nodes, frame = given.nodes if given else (), read_frame(data, choices.pop("sheet"))
+    known, all_names = as_knowledge(knowledge, frame.columns), list(frame.columns)
+    keep = [*names, *known.names, *nodes]
+    table = load_table(data if isinstance(data, Table) else frame, keep=keep, **choices)
     notes = list(table.notes)
     for name in set(names).intersection(all_names).difference(table.names, table.set_aside):
         raise HeadwaterError(f"{name!r} is not among the analysed columns. Let it in.")
+    refuse_misspelt(set(nodes).difference(all_names, table.set_aside), table.names)
     question = pose(table, names, (baseline, level), outcome_level, notes)
     known.check_names([*all_names, *table.set_aside, *nodes])
     if isinstance(graph, Result) and graph.options.get("target") is not None:
@@ -120,7 +124,8 @@ def effect(
             notes += graph.notes
         for name in names:
             if name not in given.nodes:
-                raise unknown("node of the graph:", name, given.nodes)
+                advice = "A variable with no edges is left out of an edge list; save as .json."
+                raise HeadwaterError(f"{unknown('node of the graph:', name, given.nodes)} {advice}")
         pdag, rivals = prepared(given, known, set(table.names), notes), []
         if isinstance(graph, Result):
             rivals = _rivals(graph, pdag, table, known, control, notes)

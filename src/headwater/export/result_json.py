@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _SIMPLE: dict[str, type] = {
     "notes": list,
     "set_aside": dict,
     "command": str,
+    "reading": dict,
 }
 
 
@@ -36,6 +38,8 @@ def result_text(result: Result) -> str:
     contents = {
         **{name: getattr(result, name) for name in _SIMPLE},
         "cost": result.cost,
+        # Names alone: a saved result gets passed around, and need not tell where the data live.
+        "inputs": [path.name for path in result.inputs],
         "knowledge": asdict(result.knowledge),
         "near_misses": None,
         **{name: frame.to_dict("records") for name, frame in frames.items()},
@@ -68,7 +72,11 @@ def load(path: PathLike) -> Result:
     >>> load(path) == result
     True
     """
-    loaded = parse_file(path, "JSON", _parse)
+    if Path(path).suffix.lower() != ".json":
+        raise HeadwaterError(
+            f"Only a .json file holds a whole result. Open {path} with headwater.graph.as_graph."
+        )
+    loaded = parse_file(path, "JSON", partial(_parse, Path(path).parent))
     if isinstance(loaded, Graph):
         raise HeadwaterError(
             f"{path} holds only a graph, not a result. Open it with headwater.graph.as_graph."
@@ -79,11 +87,11 @@ def load(path: PathLike) -> Result:
 def load_any(path: PathLike) -> Result | Graph:
     """The result in a file if it holds one, and otherwise its graph, feedback included."""
     if Path(path).suffix.lower() == ".json":
-        return parse_file(path, "JSON", _parse)
+        return parse_file(path, "JSON", partial(_parse, Path(path).parent))
     return as_graph(path, allow_cycles=True)
 
 
-def _parse(text: str) -> Result | Graph:
+def _parse(folder: Path, text: str) -> Result | Graph:
     document = parse_document(text)
     graph = graph_of(document)
     if document["format"] != RESULT_FORMAT:
@@ -100,6 +108,9 @@ def _parse(text: str) -> Result | Graph:
         edges=frames["edges"],
         variables=frames["variables"].set_index("name"),
         near_misses=frames.get("near_misses"),
+        inputs=tuple(
+            (place / name).resolve() for name in document["inputs"] for place in (folder, Path())
+        ),
         cost=None if document["cost"] is None else float(document["cost"]),
         knowledge=Knowledge(**document["knowledge"]),
         **{name: document[name] for name in _SIMPLE},

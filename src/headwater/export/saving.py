@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from headwater.errors import HeadwaterError, unknown
+from headwater.errors import HeadwaterError
 from headwater.export.result_json import result_text
 from headwater.files import PathLike, atomic_write, check_output
 from headwater.graph import Graph
@@ -23,7 +23,7 @@ def check_destination(
     """The extension that picks the format, or a refusal if nothing can be saved there."""
     suffix, known = check_output(path, inputs).suffix.lower(), list(suffixes)
     if suffix not in known:
-        raise unknown("output format", suffix, known)
+        raise HeadwaterError(f"Unknown output format {suffix!r}. Use one of {', '.join(known)}.")
     return suffix
 
 
@@ -34,6 +34,7 @@ def save(
     truth: Graph | None = None,
 ) -> None:
     """Write all at once, and never over one of `inputs`. A picture is coloured by `truth`."""
+    inputs = (*inputs, *(thing.inputs if isinstance(thing, Result) else ()))
     suffix = check_destination(path, inputs)
     if suffix in PICTURES:
         from headwater.pictures import draw

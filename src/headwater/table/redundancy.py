@@ -66,7 +66,9 @@ class _Sieve:
         names = self.table.names
         spare = max(relation.members, key=lambda member: self._dispensability(member, relation))
         name, formula = names[spare], relation.solved_for(spare, names)
-        if name in self.wanted or self.kept.sum() == FEWEST_COLUMNS:
+        # To drop a part in favour of a wanted total would hide one of that total's causes.
+        explains_total = len(relation.members) > 2 and relation.total not in (None, spare)
+        if name in self.wanted or explains_total or self.kept.sum() == FEWEST_COLUMNS:
             self.notes.append(
                 f"Columns {listed(names[at] for at in relation.members)} were all kept, "
                 f"although {formula}. The data cannot tell their edges apart."

@@ -36,4 +36,4 @@ def rounding_steps(values: Floats) -> Floats:
         is_single[is_decimal] |= np.isin(least_spare[:, 0], (100, 1000))
     steps = np.maximum(steps, _SINGLE_STEP * sizes * (telling & is_single[:, None]))
     steps[np.isinf(steps)] = 0
-    return steps
+    return np.asarray(steps, np.float64)

@@ -50,12 +50,12 @@ def possible_relabellings(table: Table) -> Iterator[Members]:
         return
     rows = np.random.default_rng(0).choice(table.n_rows, min(table.n_rows, _ROWS_FOR_LABELS), False)
     cells = table.values[:, rows]
-    is_whole = ~(cells > np.floor(cells)).any(axis=1)
+    is_whole = (cells > np.floor(cells)).sum(axis=1) == 0
     is_whole[labelled] = False
     pool = [*labelled, *np.flatnonzero(is_whole).tolist()]
     changes = np.diff(cells[pool])
     alike, unlike = (changes == 0).astype(np.float32), (np.abs(changes) > 0).astype(np.float32)
-    varies = unlike.any(axis=1)
+    varies = unlike.sum(axis=1) > 0
     for start in range(0, len(labelled), _TILE):
         tile = slice(start, min(start + _TILE, len(labelled)))
         for a, b in np.argwhere(np.triu(unlike[tile] @ alike[start:].T == 0, 1)) + start:
