@@ -65,6 +65,6 @@ def run(bench):
             share = fmean([record[figure] for record in records if figure in record] or [np.nan])
             yield Target(f"{setting}: {label}", share, relation, bound)
 
-    for variables, bound in bench.size([(20, 0.5), (300, 5)], [(8, 0.5)]):
+    for variables, bound in [] if bench.untimed else bench.size([(20, 0.5), (300, 5)], [(8, 0.5)]):
         seconds = _timed(*family("mixed", variables, 3, 1000)(seeds[0]))[1]
         yield Target(f"Seconds for {variables} variables × 1,000 rows", seconds, "≤", bound)

@@ -1,6 +1,5 @@
 """Fitting a graph and a table together: one DAG, and the columns that it names."""
 
-
 from headwater.errors import HeadwaterError, listed
 from headwater.graph import DAG, PDAG, Graph, Kind
 from headwater.graph.spelling import refuse_misspelt
