@@ -11,6 +11,7 @@ from headwater.control import Control
 from headwater.graph.pattern import Pair
 from headwater.scores.choice import Recipe
 from headwater.scores.interface import Score
+from headwater.search.crossover import cross
 from headwater.search.directions import supported_arrows
 from headwater.search.exact import search_exactly
 from headwater.search.imputation import Imputer
@@ -52,7 +53,7 @@ class Learner:
             learner = replace(self, restarts=0)
         elif start is None and self.recipe.score == "dirichlet":
             start = self._scout_tables(table, control)
-            learner = replace(self, restarts=-(-self.restarts // 6))
+            learner = replace(self, restarts=-(-self.restarts // 8))
         score, found = learner._search(table, control, start)
         oriented = []
         if self.recipe.is_flexible or table.intervened is not None:
@@ -82,7 +83,16 @@ class Learner:
 
     def _scout_tables(self, table: Table, control: Control) -> Found:
         """Order by the quicker BDeu, then let in weak parents, of which some help only together."""
-        found = self._varied(self.restarts, score="bdeu")._search(table, control, None)[1]
+        quick = self._varied(self.restarts // 3, score="bdeu")
+        score, found = replace(quick, restarts=0)._search(table, control, None)
+
+        def descend(seed: int) -> Found:
+            return search_orders(score, self.constraints, Control(control), restarts=0, seed=seed)
+
+        control.stage("Descending from other orders")
+        for other in control.map(descend, range(self.seed + 1, self.seed + self.restarts // 12)):
+            found = found if control.stopped else cross(score, self.constraints, found, other)
+        found = quick._search(table, control, found)[1]
         return self._varied(0, discount=_LENIENT_DISCOUNT)._search(table, control, found)[1]
 
     def _impute(

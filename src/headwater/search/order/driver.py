@@ -17,6 +17,10 @@ from headwater.search.order.walker import MEMO_BYTES, Position, SharedMemo, Walk
 Families = list[list[int]]
 
 
+def arrows_of(families: Families) -> list[tuple[int, int]]:
+    return [(parent, child) for child, parents in enumerate(families) for parent in parents]
+
+
 @dataclass(frozen=True, eq=False)
 class Found:
     """A DAG as each variable's parents, with an order that it fits."""
@@ -25,7 +29,7 @@ class Found:
     families: Families
 
     def arrows(self) -> list[tuple[int, int]]:
-        return [(parent, child) for child, own in enumerate(self.families) for parent in own]
+        return arrows_of(self.families)
 
 
 def search_orders(
