@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
 from headwater.errors import HeadwaterError
 from headwater.table import layout as layouts
@@ -20,6 +21,7 @@ from headwater.table.spelling import decimal_marks, is_word
 _COMMON_MISSING = ("NA", "N/A", "?", "*", "null", "NULL")
 _TAIL_BYTES = 1 << 16
 _LARGE_BYTES = 1 << 21
+_LONG_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -173,8 +175,9 @@ def _drop_empty(cells: pl.DataFrame, names: list[str]) -> tuple[pd.DataFrame, in
         for at, name in enumerate(names)
         if name != f"Unnamed: {at}" or not is_empty(filled.to_series(at)).all()
     ]
-    frame = (filled if len(kept) == len(names) else filled[:, kept]).to_pandas(
-        split_blocks=cells.height > cells.width
-    )
+    filled = filled if len(kept) == len(names) else filled[:, kept]
+    # The numbers of a long table stay in Arrow, to be copied once, when the table is typed.
+    in_place = {pa.float64(): pd.ArrowDtype(pa.float64())} if filled.height > _LONG_ROWS else {}
+    frame = filled.to_pandas(types_mapper=in_place.get)
     frame.columns = pd.Index([names[at] for at in kept])
     return frame, cells.height - filled.height

@@ -167,7 +167,7 @@ def _type_frame(frame: pd.DataFrame, declared: Mapping[str, ColumnType], all_wan
 def _numeric_block(frame: pd.DataFrame) -> tuple[Floats, list[bool]]:
     """A fresh (columns, rows) array filled for the numeric columns, and which those are."""
     is_numeric = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
-    if all(is_numeric):
+    if all(is_numeric) and len(frame) < _ROWS_WORTH_THREADS:
         return np.array(frame.to_numpy(np.float64).T, order="C"), is_numeric
     block = np.zeros(frame.shape[::-1])
 

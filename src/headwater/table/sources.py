@@ -33,7 +33,7 @@ def read_frame(data: object, sheet: str | None = None) -> pd.DataFrame:
     if all(dtype.kind in "iuf" for dtype in dtypes):
         return frame
     for name, dtype in zip(frame.columns, dtypes, strict=True):
-        if dtype == np.dtype(object) or isinstance(dtype, pd.ArrowDtype):
+        if dtype == np.dtype(object) or (isinstance(dtype, pd.ArrowDtype) and dtype.kind != "f"):
             frame[name] = plain_column(frame[name])
     return parse_numbers(frame)
 

@@ -23,7 +23,7 @@ THRESHOLD_SHAPES = 6
 
 # With this chance that two rows tie, a density no longer describes a column.
 _TIE_CHANCE = 0.04
-_MOST_CURVES = 20
+_MOST_CURVES = 13
 # In units of ln(rows): what another scale must gain to be offered, and what using it costs.
 _SCALE_GAIN, _SCORES_PRICE, _LOG_PRICE = 4.5, 2.0, 1.0
 
