@@ -22,7 +22,10 @@ from headwater.table.outliers import without_wild_cells
 def rival_graphs(
     result: Result, graph: PDAG, table: Table, knowledge: Knowledge, control: Control
 ) -> list[PDAG]:
-    """The result's search repeated on halves of the rows; none if it cannot be repeated."""
+    """The order search on halves of the rows, from the result's graph and under its score.
+
+    None if the result has no named score, or the rows are too few.
+    """
     options, table = result.options, result.table or table
     repeatable = options.get("score") in SCORES and set(graph.nodes) <= set(table.names)
     if not repeatable or table.n_rows < confidence.FEWEST_ROWS:
@@ -36,7 +39,8 @@ def rival_graphs(
         np.array([place[name] for name in dag.topological_order()], np.int32),
         [sorted(place[parent] for parent in dag.parents(name)) for name in names],
     )
-    learner = Learner(recipe, problem.constraints, options["restarts"], options["seed"])
+    restarts = options.get("restarts", confidence.RESTARTS)
+    learner = Learner(recipe, problem.constraints, restarts, options["seed"])
     halves = confidence.search_halves(learner, problem.table, start, control)
     like = PDAG(names)
     return [PDAG.from_pattern(like, half) for half in halves]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from headwater.errors import HeadwaterError
 from headwater.methods import base
+from headwater.methods.scored import Scored, chosen_score, parts_need_a_name, ready_for
 
 if TYPE_CHECKING:
     from headwater.control import Control
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class Order(base.Method):
     name = "order"
     summary = "Search over orders of the variables under one score; returns the CPDAG."
-    assumes = "No hidden causes, no feedback, independent rows, and the score's model."
+    assumes = Scored.assumes
 
     score: "str | ScoreFunction | None" = base.SCORE.field()  # noqa: RUF009
     penalty: float | None = base.PENALTY.field()
@@ -40,35 +41,20 @@ class Order(base.Method):
         from headwater.search.learning import Learner, default_restarts
         from headwater.search.neighbourhood import neighbourhood
         from headwater.search.problem import Problem
-        from headwater.table.gaps import note_on_gaps
-        from headwater.table.outliers import without_wild_cells
 
-        if callable(self.score) and (self.confidence or table.intervened is not None):
-            raise HeadwaterError(
-                "Confidence and interventions score parts of the rows, which a score function "
-                "cannot. Use a named score."
-            )
+        if callable(self.score) and self.confidence:
+            raise parts_need_a_name()
         if self.confidence and table.n_rows < FEWEST_ROWS:
             raise HeadwaterError(
                 f"Confidence comes from halves of the rows, so it needs at least {FEWEST_ROWS} "
                 f"rows, not {table.n_rows}. Leave it out."
             )
-        if table.from_covariance and isinstance(self.score, str) and self.score != "gaussian":
-            raise HeadwaterError(
-                f"The score {self.score!r} needs the rows, and the data are a covariance matrix. "
-                "Leave score out."
-            )
         width = len(table.columns)
         if self.target is not None:
             table = neighbourhood(table, str(self.target), knowledge.required)
-        score = self.score or (
-            "gaussian" if table.from_covariance else self.default_score(table, control)
-        )
+        score = chosen_score(self.score, table, lambda own: self.default_score(own, control))
         recipe = Recipe(score, self.penalty, self.max_parents, width)
-        notes = note_on_gaps(table) if recipe.reads_table else []
-        if recipe.is_flexible:
-            table, on_wild_cells = without_wild_cells(table)
-            notes += on_wild_cells
+        table, notes = ready_for(recipe, table)
 
         problem = Problem.of(table, knowledge)
         restarts = default_restarts(recipe, table) if self.restarts is None else self.restarts

@@ -18,7 +18,7 @@ from headwater.table import Table
 FEWEST_ROWS = 20
 _HALVES = 32
 _FEWEST_HALVES = 8
-_RESTARTS = 2
+RESTARTS = 2
 # Half the rows give half the evidence, so a half is searched with a lighter penalty.
 _DISCOUNT = 0.65
 _SMALLEST_NEAR_MISS = 0.02
@@ -74,7 +74,7 @@ def search_halves(
     Halves, not bootstrap samples: a density estimate would be rewarded for repeated rows.
     """
     recipe = replace(learner.recipe, discount=_DISCOUNT)
-    hasty = replace(learner, recipe=recipe, restarts=min(learner.restarts, _RESTARTS))
+    hasty = replace(learner, recipe=recipe, restarts=min(learner.restarts, RESTARTS))
     # Another executor may be in another process, out of reach of this one's stop flag.
     search = partial(_search_half, hasty, table, start, None if executor else control)
     control.stage("Searching halves of the rows", _HALVES)

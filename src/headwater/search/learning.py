@@ -42,7 +42,7 @@ class Learner:
 
     def learn(self, table: Table, control: Control, start: Found | None = None) -> Learned:
         """Search the table, from `start` if a good DAG for it is known already."""
-        rng, learner = np.random.default_rng([self.seed, 0, 1]), self
+        rng, learner = self._rng(), self
         is_long = self.recipe.reads_rows and table.n_rows > 2 * self.recipe.scouting_rows
         if self.recipe.reads_table and table.has_gaps:
             table, guide = self._impute(table, control, rng, start)
@@ -55,6 +55,22 @@ class Learner:
             start = self._scout_tables(table, control)
             learner = replace(self, restarts=-(-self.restarts // 8))
         score, found = learner._search(table, control, start)
+        return self.weighed(table, score, found, control)
+
+    def filled(self, table: Table, control: Control) -> Table:
+        """The table with its missing cells drawn, for a search of another kind."""
+        if self.recipe.reads_table and table.has_gaps:
+            return self._impute(table, control, self._rng(), None)[0]
+        return table
+
+    def score(self, table: Table, control: Control) -> Score:
+        control.stage("Preparing the columns")
+        [score] = control.map(self.recipe.build, [table])
+        self.constraints.check_room(score.max_parents, table.names)
+        return score
+
+    def weighed(self, table: Table, score: Score, found: Found, control: Control) -> Learned:
+        """The DAG, with the arrows that the score or the interventions settle."""
         oriented = []
         if self.recipe.is_flexible or table.intervened is not None:
             control.stage("Weighing the arrows")
@@ -63,10 +79,11 @@ class Learner:
             [oriented] = control.map(weigh, [margin])
         return Learned(score, found, oriented)
 
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng([self.seed, 0, 1])
+
     def _search(self, table: Table, control: Control, start: Found | None) -> tuple[Score, Found]:
-        control.stage("Preparing the columns")
-        [score] = control.map(self.recipe.build, [table])
-        self.constraints.check_room(score.max_parents, table.names)
+        score = self.score(table, control)
         if score.size <= self.recipe.exhaustible and self.restarts and not control.stopped:
             exactly = partial(search_exactly, score, self.constraints)
             if found := control.map(exactly, [control])[0]:
