@@ -65,6 +65,9 @@ MAX_PARENTS = Option(int, "The most direct causes that a variable may have.", le
 CONFIDENCE = Option(bool, "Add each edge's chance of being there, and of pointing that way.")
 EXECUTOR = Option(Executor, "Where the searches for confidence run, in place of the threads.")
 TARGET = Option(str, "Find only this column's direct causes and effects.")
+ALPHA = Option(float, "Level of each test of independence; a smaller one keeps fewer edges.", 0, 1)
+TEST = Option(str, "The test of independence, such as fisher-z; by default, by the columns.")
+DEPTH = Option(int, "The most variables that a test may condition on.", least=0)
 
 
 @dataclass(frozen=True, kw_only=True)

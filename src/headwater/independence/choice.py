@@ -1,0 +1,45 @@
+"""Building a test, by name, for a table."""
+
+from collections.abc import Callable
+
+from headwater.errors import HeadwaterError, listed, unknown
+from headwater.independence.correlation import FisherZ
+from headwater.independence.custom import CustomTest, DSeparation, TestFunction
+from headwater.independence.interface import Test
+from headwater.table import ColumnType, Table
+
+
+def _numbers(table: Table) -> Table:
+    if unordered := [c.name for c in table.columns if c.type is ColumnType.CATEGORICAL]:
+        raise HeadwaterError(
+            f"This test needs numbers, but {listed(unordered)} hold categories. "
+            "Leave test out, or exclude those columns."
+        )
+    return table
+
+
+TESTS: dict[str, Callable[[Table], Test]] = {
+    "fisher-z": lambda table: FisherZ(_numbers(table)),
+}
+
+
+def default_test(table: Table) -> str:
+    """The test that suits the columns."""
+    return "fisher-z"
+
+
+def build_test(table: Table, test: str | TestFunction | None = None) -> Test:
+    """The named test, the user's function, or with None the test that suits the columns."""
+    if isinstance(test, DSeparation):
+        return DSeparation(test.dag, table.names)
+    if callable(test):
+        return CustomTest(test, table.names)
+    name = default_test(table) if test is None else test
+    if name not in TESTS:
+        raise unknown("test", name, TESTS)
+    if table.from_covariance and name != "fisher-z":
+        raise HeadwaterError(
+            f"The test {name!r} needs the rows, and the data are a covariance matrix. "
+            "Leave test out."
+        )
+    return TESTS[name](table)

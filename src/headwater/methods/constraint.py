@@ -1,0 +1,35 @@
+"""What the methods that test independences share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from headwater.methods import base
+
+if TYPE_CHECKING:
+    from headwater.control import Control
+    from headwater.graph import Graph
+    from headwater.independence.custom import TestFunction
+    from headwater.knowledge import Knowledge
+    from headwater.result import Result
+    from headwater.search.constraint_problem import ConstraintProblem
+    from headwater.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstraintMethod(base.Method):
+    alpha: float = base.ALPHA.field(0.01)
+    test: "str | TestFunction | None" = base.TEST.field()  # noqa: RUF009
+    depth: int | None = base.DEPTH.field()
+
+    @abstractmethod
+    def search(self, problem: "ConstraintProblem", control: "Control") -> "tuple[Graph, list[str]]":
+        """The graph, made by `problem.graph`, and the notes on it."""
+
+    def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
+        from headwater.search.constraint_problem import ConstraintProblem
+
+        problem = ConstraintProblem.of(table, knowledge, self.test)
+        graph, notes = self.search(problem, control)
+        settings = replace(self, test=problem.chosen).settings()
+        return problem.result(graph, control, self.name, settings, notes)

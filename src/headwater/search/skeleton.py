@@ -1,0 +1,138 @@
+"""The adjacency search of PC, in its order-independent form (Colombo and Maathuis 2014)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from headwater.arrays import Floats
+from headwater.compiled.records import I32
+from headwater.constraints import FORBIDDEN, REQUIRED, Constraints
+from headwater.control import Control
+from headwater.graph.pattern import Pair
+from headwater.independence.interface import Test
+from headwater.memory import require_memory
+from headwater.scores.interface import flatten
+from headwater.search.subsets import Pools, Trial, try_sets
+
+_BYTES_PER_CELL = 32
+
+
+class Skeleton:
+    """Which variables are joined, and what separates the others."""
+
+    def __init__(self, size: int) -> None:
+        self.neighbours: list[set[int]] = [set() for _ in range(size)]
+        # Most pairs are separated and few are asked about, so the sets stay in their arrays.
+        self._found: list[np.ndarray[tuple[int, ...], np.dtype[np.int32]]] = []
+        self._batch, self._row = np.zeros((size, size), np.int16), np.zeros((size, size), np.int32)
+
+    def separator(self, a: int, b: int) -> frozenset[int] | None:
+        """A set that makes the two independent; None if they are joined or none is known.
+
+        A pair that the knowledge bans has one only if the two share a neighbour and the data agree.
+        """
+        pair = (a, b) if a < b else (b, a)
+        batch = self._batch.item(pair)
+        return frozenset(self._found[batch - 1][self._row.item(pair)].tolist()) if batch else None
+
+    def edges(self) -> list[Pair]:
+        """Each joined pair once, in ascending order."""
+        return [(a, b) for a, others in enumerate(self.neighbours) for b in sorted(others) if a < b]
+
+    def unshielded(self) -> list[tuple[int, int, int]]:
+        """Each path a - middle - b whose ends are apart, with a below b."""
+        triples: list[tuple[int, int, int]] = []
+        for middle, others in enumerate(self.neighbours):
+            around = sorted(others)
+            for at, a in enumerate(around, 1):
+                triples += [(a, middle, b) for b in around[at:] if b not in self.neighbours[a]]
+        return triples
+
+    def pools(self, exhaustive: bool = False) -> Pools:
+        """Each variable's neighbours, or all variables, as `try_sets` takes them."""
+        everyone = range(len(self.neighbours))
+        return flatten([everyone if exhaustive else sorted(own) for own in self.neighbours])
+
+    def record(self, trial: Trial) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+        """Keep the separators that a trial found. Returns the places of the other pairs."""
+        separated = trial.largest > trial.alpha
+        rows = np.flatnonzero(separated)
+        cells = trial.x[rows].astype(np.int64) * len(self.neighbours) + trial.y[rows]
+        self._found.append(trial.sets)
+        self._batch.ravel()[cells], self._row.ravel()[cells] = len(self._found), rows
+        return np.flatnonzero(~separated)
+
+
+def as_ends(pairs: Iterable[Pair]) -> tuple[I32, I32]:
+    x, y = np.array(list(pairs), np.int32).reshape(-1, 2).T.copy()
+    return x, y
+
+
+def find_skeleton(
+    test: Test,
+    constraints: Constraints,
+    control: Control,
+    *,
+    alpha: float,
+    depth: int | None = None,
+    exhaustive: bool = False,
+) -> Skeleton:
+    """Join the pairs that no set of at most `depth` variables separates.
+
+    The sets come from either end's neighbours, or if `exhaustive` from all variables. Pairs that
+    the knowledge requires are joined, and those that it bans are not. Once stopped, the pairs not
+    yet separated stay joined.
+    """
+    size = test.size
+    require_memory(
+        float(_BYTES_PER_CELL * size * size),
+        f"Testing the pairs of {size} columns",
+        "Choose fewer with columns or exclude.",
+    )
+    skeleton, links = Skeleton(size), constraints.links
+    allowed, required = links != FORBIDDEN, links == REQUIRED
+    banned = ~(allowed | allowed.T)
+    x, y = (
+        ends.astype(np.int32) for ends in np.nonzero(np.triu(~(banned | required | required.T), 1))
+    )
+    fixed_x, fixed_y = as_ends(constraints.required)
+    largest_p = np.zeros(len(x))
+    pools = skeleton.pools(exhaustive)
+
+    def thin(x: I32, y: I32, level: int, stage: str) -> tuple[Trial, I32]:
+        control.stage(f"{stage} given {level}", len(x))
+        trial = try_sets(test, control, (x, y), pools, constraints.tiers, size=level, alpha=alpha)
+        return trial, skeleton.record(trial).astype(np.int32)
+
+    levels = range(size - 1 if depth is None else min(depth + 1, size - 1))
+    for level in levels:
+        if level and not exhaustive:
+            weakness = np.r_[largest_p, np.zeros(len(fixed_x))]
+            pools = _strongest_first(np.r_[x, fixed_x], np.r_[y, fixed_y], weakness, size)
+        trial, kept = thin(x, y, level, "Testing pairs")
+        x, y, largest_p = x[kept], y[kept], np.maximum(largest_p[kept], trial.largest[kept])
+        if control.stopped or not (trial.largest[kept] >= 0).any():
+            break
+    for a, b in (*zip(x.tolist(), y.tolist(), strict=True), *constraints.required):
+        skeleton.neighbours[a].add(b)
+        skeleton.neighbours[b].add(a)
+
+    # A ban says nothing of why two variables are apart, and colliders depend on that.
+    if banned[np.triu_indices(len(banned), 1)].any() and not control.stopped:
+        x, y = as_ends(sorted({(a, b) for a, _, b in skeleton.unshielded() if banned[a, b]}))
+        pools = skeleton.pools(exhaustive)
+        for level in levels:
+            trial, kept = thin(x, y, level, "Testing banned pairs")
+            x, y = x[kept], y[kept]
+            if not (trial.largest[kept] >= 0).any():
+                break
+    return skeleton
+
+
+def _strongest_first(x: I32, y: I32, weakness: Floats, size: int) -> Pools:
+    """Each variable's neighbours, the surest first: those are the likeliest to separate."""
+    order = np.argsort(weakness, kind="stable")
+    owners, members = np.c_[x[order], y[order]].ravel(), np.c_[y[order], x[order]].ravel()
+    # A stable sort of 16-bit numbers is a radix sort.
+    by_owner = np.argsort(owners.astype(np.min_scalar_type(size)), kind="stable")
+    return np.r_[0, np.bincount(owners, minlength=size).cumsum()], members[by_owner]

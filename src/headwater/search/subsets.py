@@ -1,0 +1,139 @@
+"""Trying every set of one size as a separator of many pairs, compiled and on threads."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.compiled import Packed, entry, kernel, load_acquire, unpack
+from headwater.compiled.records import F64, I32, I64, U8, F64Matrix, I32Matrix
+from headwater.control import Control
+from headwater.independence.interface import Test, ask
+
+# Columns of `Trial.tally`; add 1 for the sets that hold the middle variable.
+SEPARATING, LARGEST_P = 0, 2
+
+_BATCHES = 64
+
+#: Variable i draws its sets from `members[ends[i] : ends[i + 1]]`, in that order.
+Pools = tuple[I64, I32]
+
+
+class Trial(NamedTuple):
+    x: I32
+    y: I32
+    #: Empty, to stop at each pair's first separator; else a variable per pair to tally by.
+    middle: I32
+    ends: I64
+    members: I32
+    tiers: I32
+    alpha: float
+    stop: I64
+    #: Out, per pair: the largest p-value, or -1 if there was no set to try; and its set.
+    largest: F64
+    sets: I32Matrix
+    tally: F64Matrix
+
+
+def try_sets(
+    test: Test,
+    control: Control,
+    pairs: tuple[I32, I32],
+    pools: Pools,
+    tiers: I32,
+    *,
+    size: int,
+    alpha: float,
+    middle: Sequence[int] = (),
+) -> Trial:
+    """Test each pair given the sets of this size from either end's pool; advance once a pair."""
+    count = len(pairs[0])
+    largest, sets = np.full(count, -1.0), np.zeros((count, size), np.int32)
+    middles, tally = np.array(middle, np.int32), np.zeros((len(middle), 4))
+    trial = Packed(Trial(*pairs, middles, *pools, tiers, alpha, control.stop, largest, sets, tally))
+    step = count // _BATCHES + 1
+
+    def work(starts: Iterator[int]) -> None:
+        tester = test.tester()
+        room, marked = np.empty((3, test.size), np.int32), np.zeros(test.size, np.uint8)
+        for start in starts:
+            end = min(start + step, count)
+            if not _try_pairs(trial.address, tester.handle, start, end, room, marked):
+                test.raise_failure()
+            control.advance(end - start)
+
+    # The threads share one iterator; each pair has its own place for its answer.
+    workers = min(control.threads if test.threadsafe else 1, count)
+    control.map(work, [iter(range(0, count, step))] * workers)
+    return trial.record
+
+
+@kernel
+def _next_subset(picks: I32, size: int, pool: int) -> bool:
+    """Step in colexicographic order, which uses up the front of the pool first."""
+    for i in range(size):
+        if picks[i] + 1 < (picks[i + 1] if i + 1 < size else pool):
+            picks[i] += 1
+            return True
+        picks[i] = i
+    return False
+
+
+@kernel
+def _try_pool(
+    address: int, handle: tuple[int, int, int], at: int, end: int, room: I32Matrix, marked: U8
+) -> float:
+    """Try one end's sets, but none that is wholly marked. Returns the last p-value."""
+    trial = unpack(address, Trial)
+    pool, picks, given = room[0], room[1], room[2]
+    x, y, size, tiers = trial.x[at], trial.y[at], trial.sets.shape[1], trial.tiers
+    # A minimal separator holds only ancestors of the pair, so nothing of a later tier.
+    latest = max(tiers[x], tiers[y]) if min(tiers[x], tiers[y]) >= 0 else 1 << 30
+    count, p = 0, 0.0
+    for place in range(trial.ends[end], trial.ends[end + 1] if size else 0):
+        other = pool[count] = trial.members[place]
+        count += other != x and other != y and tiers[other] <= latest
+    for i in range(size):
+        picks[i] = i
+    more = count >= size
+    while more and not load_acquire(trial.stop, 0):
+        fresh = end == x
+        for i in range(size):
+            given[i] = pool[picks[i]]
+            fresh |= not marked[given[i]]
+        if fresh:
+            p = ask(handle, x, y, given, size)
+            if p > trial.largest[at]:
+                trial.largest[at] = p
+                for i in range(size):
+                    trial.sets[at, i] = given[i]
+            if math.isnan(p) or (p > trial.alpha and not len(trial.middle)):
+                break
+            if len(trial.middle):
+                holds = 0
+                for i in range(size):
+                    holds += given[i] == trial.middle[at]
+                trial.tally[at, SEPARATING + holds] += p > trial.alpha
+                trial.tally[at, LARGEST_P + holds] = max(trial.tally[at, LARGEST_P + holds], p)
+        more = _next_subset(picks, size, count)
+    return p
+
+
+@entry
+def _try_pairs(
+    address: int, handle: tuple[int, int, int], start: int, end: int, room: I32Matrix, marked: U8
+) -> bool:
+    trial = unpack(address, Trial)
+    for at in range(start, end):
+        x = trial.x[at]
+        p = _try_pool(address, handle, at, x, room, marked)
+        if trial.sets.shape[1] and (p <= trial.alpha or (len(trial.middle) and p <= 1)):
+            for place in range(trial.ends[x], trial.ends[x + 1]):
+                marked[trial.members[place]] = 1
+            p = _try_pool(address, handle, at, trial.y[at], room, marked)
+            for place in range(trial.ends[x], trial.ends[x + 1]):
+                marked[trial.members[place]] = 0
+        if math.isnan(p):
+            return False
+    return True
