@@ -53,14 +53,15 @@ SEED = Option(int, "Seed of the random choices; the same seed gives the same res
 THREADS = Option(int, "Threads to use; all cores by default. No result depends on it.", 1, 1024)
 TIME_LIMIT = Option(float, "Seconds after which the best graph so far is returned.", least=0.001)
 SCORE = Option(
-    str, "flexible, gaussian, bdeu, dirichlet or categorical; by default, by the columns."
+    str, "flexible, gaussian, bdeu, dirichlet, k2, mdl or categorical; by default, by the columns."
 )
 PENALTY = Option(
     float,
     "Cost of a parameter, times ln(rows); 1 is the plain BIC. The default grows with the width.",
     least=0,
 )
-RESTARTS = Option(int, "Perturbed restarts of the search; the default grows with the width.", 0)
+RESTARTS = Option(int, "Perturbed restarts of the search; the default depends on the method.", 0)
+TABU = Option(int, "Moves that a climb may take without beating its best graph.", least=0)
 MAX_PARENTS = Option(int, "The most direct causes that a variable may have.", least=0)
 CONFIDENCE = Option(bool, "Add each edge's chance of being there, and of pointing that way.")
 EXECUTOR = Option(Executor, "Where the searches for confidence run, in place of the threads.")

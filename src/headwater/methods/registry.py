@@ -5,6 +5,8 @@ from typing import Any
 from headwater.errors import unknown
 from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
+from headwater.methods.exact import Exact
+from headwater.methods.hill_climb import HillClimb
 from headwater.methods.order import Order
 
 METHODS: dict[str, type[Method]] = {
@@ -12,6 +14,8 @@ METHODS: dict[str, type[Method]] = {
     for method in (
         Auto,
         Order,
+        HillClimb,
+        Exact,
     )
 }
 

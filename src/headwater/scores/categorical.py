@@ -29,8 +29,9 @@ from headwater.scores.penalty import Penalty
 _MOST_CELLS = 2.0**40
 
 #: Kinds of table: plain frequencies (the BIC); BDeu's uniform prior (Heckerman et al. 1995); or
-#: the better of that and a prior centred on the child's own frequencies, which sees weak effects.
-LIKELIHOOD, UNIFORM, CENTRED = range(3)
+#: the better of that and a prior centred on the child's own frequencies, which sees weak effects;
+#: or K2's prior of one row in every cell (Cooper and Herskovits 1992).
+LIKELIHOOD, UNIFORM, CENTRED, K2 = range(4)
 # In rows: the uniform prior's weight in the whole table, then the centred one's in each line.
 _WEIGHTS = (1.0, 1.0, 6.0)
 
@@ -127,6 +128,8 @@ def _fit(address: int, node: int, parents: I32, kind: int, candidates: bool) -> 
     counter = unpack(data.counter, Counter)
     offsets, cells, totals, size = counter.offsets, data.cells, data.totals, len(counter.levels)
     spread = 1 / min(_combinations(counter.levels, parents), _MOST_CELLS)
+    if kind == K2:
+        spread = float(counter.levels[node])
     choices, group_start = len(data.weights) if kind == CENTRED else 1, 0
     for choice in range(choices):
         data.fits[choice] = -data.handicap if choice else 0.0
@@ -141,7 +144,7 @@ def _fit(address: int, node: int, parents: I32, kind: int, candidates: bool) -> 
             for at in range(len(cells)):
                 totals[at] = cells[at] + (totals[at] if start > group_start else 0.0)
         for choice in range(choices):
-            own = kind if choice else min(kind, UNIFORM)
+            own = UNIFORM if kind == CENTRED and not choice else kind
             prior, parts = data.weights[choice] * (1.0 if choice else spread), data.parts[choice]
             share = data.shares[place] if choice else data.splits[place]
             data.fits[choice] += _term(own, prior * share, end - start)

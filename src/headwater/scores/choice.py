@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from headwater.errors import HeadwaterError, listed, unknown
 from headwater.scores import forms
-from headwater.scores.categorical import CENTRED, LIKELIHOOD, UNIFORM, CategoricalScore
+from headwater.scores.categorical import CENTRED, K2, LIKELIHOOD, UNIFORM, CategoricalScore
 from headwater.scores.custom import CustomScore, ScoreFunction
 from headwater.scores.flexible import FlexibleScore
 from headwater.scores.gaussian import GaussianScore
@@ -39,11 +39,19 @@ def _tables(kind: int, table: Table, penalty: Penalty) -> Score:
     return CategoricalScore(codes, penalty, kind)
 
 
+def _description_length(table: Table, penalty: Penalty) -> Score:
+    """Lam and Bacchus (1994): whatever a parameter costs, naming a parent takes log p."""
+    naming = penalty.per_edge or penalty.discount * 2 * math.log(len(table.columns))
+    return _tables(LIKELIHOOD, table, replace(penalty, per_edge=naming))
+
+
 SCORES: dict[str, Callable[[Table, Penalty], Score]] = {
     "gaussian": _gaussian,
     "bdeu": partial(_tables, UNIFORM),
     "categorical": partial(_tables, LIKELIHOOD),
     "dirichlet": partial(_tables, CENTRED),
+    "k2": partial(_tables, K2),
+    "mdl": _description_length,
     "flexible": FlexibleScore,
 }
 

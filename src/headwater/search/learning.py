@@ -84,10 +84,9 @@ class Learner:
 
     def _search(self, table: Table, control: Control, start: Found | None) -> tuple[Score, Found]:
         score = self.score(table, control)
-        if score.size <= self.recipe.exhaustible and self.restarts and not control.stopped:
-            exactly = partial(search_exactly, score, self.constraints)
-            if found := control.map(exactly, [control])[0]:
-                return score, found
+        is_small = score.size <= self.recipe.exhaustible and self.restarts
+        if is_small and (found := search_exactly(score, self.constraints, control)):
+            return score, found
         search = partial(
             search_orders, constraints=self.constraints, control=control, seed=self.seed
         )
