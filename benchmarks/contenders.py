@@ -36,6 +36,7 @@ BOSS = _andrey(
     {"score_func": "local_score_degen_gauss"},
 )
 PC = _andrey("andrey-pc", "pc", {"alpha": 0.01}, {"indep_test": "degen_gauss"})
+ANDREY_CLIMB = _andrey("andrey-hc", "hc", {"lambda_value": 1.0})
 LINGAM = _andrey("andrey-lingam", "direct_lingam", {})
 MIIC = Contender("pyagrum-miic", "pyagrum", {"algorithm": "useMIIC"})
 GREEDY = Contender("pyagrum-greedy", "pyagrum", {"algorithm": "useGreedyHillClimbing"})

@@ -1,5 +1,6 @@
 import ctypes
 import math
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -97,6 +98,42 @@ def test_categorical_costs_and_proposals(shape, penalty, bdeu):
     twin = partial(twins.categorical_cost, codes, penalty=penalty, bdeu=bdeu)
     proposed = assert_agrees(categorical_score(codes, penalty, bdeu), twin)
     assert proposed > 0 or penalty != 0.013
+
+
+def named_score(name, codes, penalty):
+    frame = pd.DataFrame(codes.T).add_prefix("v")
+    return Recipe(name, penalty).build(load_table(frame, types=dict.fromkeys(frame, "categorical")))
+
+
+@pytest.mark.parametrize("shape", ["binary", "mixed", "more combinations than rows"])
+def test_k2_is_the_formula_of_cooper_and_herskovits(shape):
+    codes = twins.category_codes(0, *SHAPES[shape])
+
+    def twin(node, parents):
+        levels, groups, likelihood = int(codes[node].max()) + 1, {}, Fraction(1)
+        for row in codes.T.tolist():
+            groups.setdefault(tuple(row[at] for at in parents), []).append(row[node])
+        for seen in groups.values():
+            cells = math.prod(math.factorial(seen.count(level)) for level in range(levels))
+            likelihood *= Fraction(cells, math.perm(len(seen) + levels - 1, len(seen)))
+        return 2 * (math.log(likelihood.denominator) - math.log(likelihood.numerator))
+
+    assert assert_agrees(named_score("k2", codes, 1), twin) > 0
+
+
+@pytest.mark.parametrize("penalty", [None, 1, 0.5])
+def test_mdl_is_the_length_of_the_graph_the_tables_and_the_data(penalty):
+    levels, rows = SHAPES["mixed"]
+    codes = twins.category_codes(0, levels, rows)
+
+    def twin(node, parents):
+        entries = math.prod(levels[at] for at in parents) * (levels[node] - 1)
+        bits = (
+            len(parents) * math.log2(len(levels)) + (penalty or 1) * entries * math.log2(rows) / 2
+        )
+        return 2 * (bits * math.log(2) - twins.categorical_likelihood(codes, node, parents))
+
+    assert assert_agrees(named_score("mdl", codes, penalty), twin) > 0
 
 
 @pytest.mark.parametrize("bdeu", [False, True])

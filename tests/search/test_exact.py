@@ -1,7 +1,11 @@
+from itertools import permutations
+
 import pytest
 
+import headwater as hw
 from headwater.constraints import Constraints
 from headwater.control import Control
+from headwater.graph.traversal import find_cycle
 from headwater.scores.choice import Recipe
 from headwater.search.exact import search_exactly
 from headwater.search.order import search_orders
@@ -35,3 +39,31 @@ def test_the_order_search_reaches_the_optimum_of_tables_too_wide_to_be_solved_ex
         if cost > least + 1e-3:
             missed.append((seed, cost - least))
     assert len(missed) <= 1, missed
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_method_matches_a_trial_of_every_dag_that_the_knowledge_allows(seed):
+    frame = twins.linear_table(seed, 4, density=0.7).set_axis(list("abcd"), axis=1)
+    costs, pairs = twins.all_gaussian_costs(frame.values, 1), list(permutations(range(4), 2))
+
+    def least(allowed):
+        return min(
+            sum(costs[node, frozenset(a for a, b in dag if b == node)] for node in range(4))
+            for dag in twins.subsets(pairs)
+            if not find_cycle(dag) and allowed(dag)
+        )
+
+    def is_known(dag):
+        few = all(sum(b == node for _, b in dag) <= 2 for node in range(4))
+        return few and (0, 1) in dag and (2, 1) not in dag and not find_cycle([*dag, (3, 2)])
+
+    known = hw.Knowledge(tiers=[["d"], ["c"]], required=[("a", "b")], forbidden=[("c", "b")])
+    bound = hw.discover(frame, "exact", penalty=1, knowledge=known, max_parents=2)
+    assert bound.cost == pytest.approx(least(is_known), abs=1e-3)
+    free = hw.discover(frame, "exact", penalty=1)
+    assert free.cost == pytest.approx(least(lambda _: True), abs=1e-3)
+
+
+def test_a_wide_table_is_refused_with_the_alternative():
+    with pytest.raises(hw.HeadwaterError, match=r"at most 20 columns, not 21.*method order"):
+        hw.discover(twins.linear_table(0, 21), "exact")

@@ -7,6 +7,7 @@ from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
 from headwater.methods.exact import Exact
 from headwater.methods.hill_climb import HillClimb
+from headwater.methods.mmhc import Mmhc
 from headwater.methods.order import Order
 
 METHODS: dict[str, type[Method]] = {
@@ -16,6 +17,7 @@ METHODS: dict[str, type[Method]] = {
         Order,
         HillClimb,
         Exact,
+        Mmhc,
     )
 }
 
