@@ -46,7 +46,7 @@ def test_the_neighbours_are_those_of_the_plain_twin(seed, depth):
 
 def test_the_oracle_gives_the_true_neighbours():
     for seed in range(100):
-        dag = hw.simulate(9, 10, degree=2 + seed % 3, seed=seed)[1]
+        _, dag = hw.simulate(9, 10, degree=2 + seed % 3, seed=seed)
         found = find_neighbours(
             DSeparation(dag), Constraints.none(9), Control(), alpha=0.05, depth=None
         )
