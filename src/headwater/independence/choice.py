@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from headwater.errors import HeadwaterError, listed, unknown
+from headwater.independence.contingency import ContingencyTest
 from headwater.independence.correlation import FisherZ
 from headwater.independence.custom import CustomTest, DSeparation, TestFunction
 from headwater.independence.interface import Test
+from headwater.independence.mixed import MixedTest
 from headwater.table import ColumnType, Table
 
 
@@ -18,14 +20,29 @@ def _numbers(table: Table) -> Table:
     return table
 
 
+def _levels(table: Table) -> Table:
+    if measured := [c.name for c in table.columns if c.type is ColumnType.CONTINUOUS]:
+        raise HeadwaterError(
+            f"This test needs categories, but {listed(measured)} are continuous. "
+            "Leave test out, or declare those columns categorical with types."
+        )
+    return table
+
+
 TESTS: dict[str, Callable[[Table], Test]] = {
     "fisher-z": lambda table: FisherZ(_numbers(table)),
+    "spearman": lambda table: FisherZ(_numbers(table), ranked=True),
+    "chi-squared": lambda table: ContingencyTest(_levels(table), pearson=True),
+    "g-squared": lambda table: ContingencyTest(_levels(table), pearson=False),
+    "mixed": MixedTest,
 }
 
 
 def default_test(table: Table) -> str:
     """The test that suits the columns."""
-    return "fisher-z"
+    if all(column.type.has_levels for column in table.columns):
+        return "chi-squared"
+    return "mixed" if any(c.type is ColumnType.CATEGORICAL for c in table.columns) else "fisher-z"
 
 
 def build_test(table: Table, test: str | TestFunction | None = None) -> Test:

@@ -1,40 +1,110 @@
-"""Test-wise deletion: the rows that are complete for one test, and correlations over them."""
+"""What the tests on a correlation matrix share, with test-wise deletion of missing cells."""
 
 import math
+from typing import ClassVar, NamedTuple
 
-from headwater.compiled import kernel
+import numpy as np
+
+from headwater.arrays import Floats
+from headwater.blas import gram
+from headwater.compiled import Callback, kernel, unpack
 from headwater.compiled.records import F64, I32, F64Matrix
+from headwater.independence.interface import Test, Tester
+from headwater.memory import require_memory
+from headwater.scores.linear_algebra import RIDGE
+from headwater.table.statistics import standardised
+
+#: A column with less of its variance left than this is a function of those before it.
+DETERMINED = 100 * RIDGE
+
+
+class Moments(NamedTuple):
+    correlation: F64Matrix
+    rows: int
+    #: Variable i owns the columns from `starts[i]` up to `starts[i + 1]`.
+    starts: I32
+    #: Empty unless some cell is missing; then standardised, with NaN for those.
+    values: F64Matrix
+    has_gaps: I32
+    #: The columns of the present test.
+    columns: I32
+    kept: I32
+    gathered: F64Matrix
+    scales: F64
+    #: The chosen columns' correlations over the rows that are complete in them.
+    local: F64Matrix
+    lower: F64Matrix
+
+
+class MomentTest(Test):
+    """`values` has a row per column; each variable owns `widths` of them in turn, or one."""
+
+    answer: ClassVar[Callback]
+
+    def __init__(self, values: Floats, widths: list[int] | None = None) -> None:
+        columns, self._rows = values.shape
+        require_memory(
+            8.0 * columns * (columns + self._rows),
+            f"The correlation matrix of {columns} columns",
+            "Choose fewer with columns or exclude.",
+        )
+        self._starts = np.cumsum([0, *(widths or [1] * columns)], dtype=np.int32)
+        self.size = len(self._starts) - 1
+        scaled, missing = standardised(values), np.isnan(values)
+        self._has_gaps = missing.any(axis=1).astype(np.int32)
+        self._values = np.where(missing, np.nan, scaled) if missing.any() else np.empty((0, 0))
+        scaled *= self._rows**-0.5
+        self._correlation = gram(scaled)
+
+    def tester(self) -> Tester:
+        columns, rows = len(self._correlation), self._values.shape[1]
+        most = min(columns, self._rows)
+        data = Moments(
+            self._correlation,
+            self._rows,
+            self._starts,
+            self._values,
+            self._has_gaps,
+            columns=np.empty(columns, np.int32),
+            kept=np.empty(rows, np.int32),
+            gathered=np.empty((most, rows)),
+            scales=np.empty(most),
+            local=np.empty((most if rows else 0, most)),
+            lower=np.empty((most, most)),
+        )
+        return self._compiled(self.answer, data)
 
 
 @kernel
-def complete_rows(values: F64Matrix, columns: I32, count: int, kept: I32) -> int:
-    """List the rows in which none of the first `count` chosen columns is missing."""
-    rows = values.shape[1]
-    for row in range(rows):
-        kept[row] = row
-    for i in range(count):
-        source, found = values[columns[i]], 0
+def usable_rows(address: int, count: int) -> int:
+    """How many rows are complete in the first `count` columns; 0 if too few to test on.
+
+    If that is not all rows, `local` gets their correlations and `columns` their places in it.
+    """
+    data = unpack(address, Moments)
+    rows, kept, columns = data.rows, data.kept, data.columns
+    for i in range(count if len(kept) else 0):
+        if data.has_gaps[columns[i]]:
+            source, found = data.values[columns[i]], 0
+            for at in range(rows):
+                row = kept[found] = at if rows == data.rows else kept[at]
+                found += not math.isnan(source[row])
+            rows = found
+    if rows <= count + 1:
+        return 0
+    for i in range(count if rows < data.rows else 0):
+        source, column, total = data.values[columns[i]], data.gathered[i], 0.0
         for at in range(rows):
-            row = kept[found] = kept[at]
-            found += not math.isnan(source[row])
-        rows = found
-    return int(rows)
-
-
-@kernel
-def correlate(gathered: F64Matrix, count: int, rows: int, scales: F64, gram: F64Matrix) -> None:
-    """Centre the first `count` columns and write their correlations; a constant's are all 0."""
-    for i in range(count):
-        column, total = gathered[i], 0.0
-        for row in range(rows):
-            total += column[row]
-        mean = total / rows
-        for row in range(rows):
-            column[row] -= mean
+            column[at] = source[np.uint32(kept[at])]
+            total += column[at]
+        for at in range(rows):
+            column[at] -= total / rows
         for j in range(i, -1, -1):
-            other, total = gathered[j], 0.0
-            for row in range(rows):
-                total += column[row] * other[row]
+            other, total = data.gathered[j], 0.0
+            for at in range(rows):
+                total += column[at] * other[at]
             if j == i:
-                scales[i] = 1 / math.sqrt(total) if total > 1e-20 * rows else 0.0
-            gram[i, j] = gram[j, i] = total * scales[i] * scales[j]
+                data.scales[i] = 1 / math.sqrt(total) if total > 1e-20 * rows else 0.0
+            data.local[i, j] = data.local[j, i] = total * data.scales[i] * data.scales[j]
+        columns[i] = i
+    return rows

@@ -7,8 +7,11 @@ from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
 from headwater.methods.exact import Exact
 from headwater.methods.hill_climb import HillClimb
+from headwater.methods.ic import IC, ICStar
 from headwater.methods.mmhc import Mmhc
 from headwater.methods.order import Order
+from headwater.methods.pc import PC
+from headwater.methods.sgs import SGS
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
@@ -18,6 +21,10 @@ METHODS: dict[str, type[Method]] = {
         HillClimb,
         Exact,
         Mmhc,
+        PC,
+        SGS,
+        IC,
+        ICStar,
     )
 }
 

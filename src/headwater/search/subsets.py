@@ -45,7 +45,7 @@ def try_sets(
     *,
     size: int,
     alpha: float,
-    middle: Sequence[int] = (),
+    middle: Sequence[int] | I32 = (),
 ) -> Trial:
     """Test each pair given the sets of this size from either end's pool; advance once a pair."""
     count = len(pairs[0])

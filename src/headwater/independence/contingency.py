@@ -1,0 +1,147 @@
+"""Pearson's chi-squared and the likelihood ratio G², summed over the strata of those given."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.compiled import callback, kernel, unpack
+from headwater.compiled.records import I32, I32Matrix
+from headwater.independence.interface import (
+    COUNT,
+    SIGN,
+    STATISTIC,
+    STRENGTH,
+    Question,
+    Test,
+    Tester,
+    X,
+    Y,
+)
+from headwater.independence.tails import chi_squared_tail
+from headwater.scores.interface import strength_of
+from headwater.table import Table
+
+# Strata are counted in blocks of about this many cells, which bounds the working space.
+_CELLS = 1 << 18
+
+
+class _Data(NamedTuple):
+    #: A row per variable; a missing cell is -1.
+    codes: I32Matrix
+    levels: I32
+    has_gaps: I32
+    pearson: int
+    strata: I32
+    renumbered: I32
+    cells: I32
+    margins: I32Matrix
+
+
+class ContingencyTest(Test):
+    """A stratum's degrees of freedom count only the levels that occur in it."""
+
+    def __init__(self, table: Table, pearson: bool) -> None:
+        self.size, self._pearson = len(table.columns), pearson
+        self._codes = np.array([table.codes(at) for at in range(self.size)], np.int32)
+        self._levels = np.maximum(self._codes.max(axis=1) + 1, 1)
+        self._has_gaps = (self._codes.min(axis=1) < 0).astype(np.int32)
+
+    def tester(self) -> Tester:
+        rows, most = self._codes.shape[1], int(self._levels.max())
+        data = _Data(
+            self._codes,
+            self._levels,
+            self._has_gaps,
+            self._pearson,
+            strata=np.empty(rows, np.int32),
+            renumbered=np.empty(rows * most, np.int32),
+            cells=np.empty(max(_CELLS, most * most), np.int32),
+            margins=np.empty((2, most), np.int32),
+        )
+        return self._compiled(_answer, data)
+
+
+@kernel
+def _stratify(address: int, asked: int) -> int:
+    """Number each row's stratum, or give -1 to a row with a gap. Returns a bound on the numbers."""
+    data, question = unpack(address, _Data), unpack(asked, Question)
+    strata, count, bound = data.strata, question.head[COUNT], 1
+    rows = len(strata)
+    for row in range(rows):
+        strata[row] = 0
+    for i in range(count):
+        codes, levels = data.codes[question.given[i]], data.levels[question.given[i]]
+        for row in range(rows):
+            strata[row] = strata[row] * levels + max(codes[row], 0)
+        bound *= levels
+        if bound > rows:
+            for stratum in range(bound):
+                data.renumbered[stratum] = -1
+            bound = 0
+            for row in range(rows):
+                if data.renumbered[strata[row]] < 0:
+                    data.renumbered[strata[row]] = bound
+                    bound += 1
+                strata[row] = data.renumbered[strata[row]]
+    for i in range(count + 2):
+        variable = question.given[i] if i < count else question.head[X + i - count]
+        codes = data.codes[variable]
+        for row in range(rows if data.has_gaps[variable] else 0):
+            strata[row] = strata[row] if codes[row] >= 0 else -1
+    return bound
+
+
+@kernel
+def _stratum(address: int, start: int, height: int, width: int) -> tuple[float, int, int, float]:
+    """One table's statistic, degrees of freedom, rows, and covariance of the codes."""
+    data = unpack(address, _Data)
+    cells, across, down = data.cells[start:], data.margins[0], data.margins[1]
+    total, used_x, used_y, statistic, trend = 0, 0, 0, 0.0, 0.0
+    for j in range(width):
+        down[j] = 0
+    for i in range(height):
+        across[i] = 0
+        for j in range(width):
+            across[i] += cells[i * width + j]
+            down[j] += cells[i * width + j]
+        total, used_x = total + across[i], used_x + (across[i] > 0)
+    for j in range(width):
+        used_y += down[j] > 0
+    if used_x < 2 or used_y < 2:
+        return 0.0, 0, total, 0.0
+    for i in range(height):
+        for j in range(width):
+            seen, expected = cells[i * width + j], float(across[i]) * down[j] / total
+            trend += (seen - expected) * i * j
+            if data.pearson and expected > 0:
+                statistic += (seen - expected) ** 2 / expected
+            elif seen:
+                statistic += 2 * seen * math.log(seen / expected)
+    return statistic, (used_x - 1) * (used_y - 1), total, trend
+
+
+@callback
+def _answer(address: int, asked: int) -> float:
+    data, question = unpack(address, _Data), unpack(asked, Question)
+    x, y, cells, strata = question.head[X], question.head[Y], data.cells, data.strata
+    xs, ys, height, width = data.codes[x], data.codes[y], data.levels[x], data.levels[y]
+    bound, area = _stratify(address, asked), height * width
+    statistic, freedom, rows, trend, first = 0.0, 0, 0, 0.0, 0
+    while first < bound:
+        block = min(len(cells) // area, bound - first)
+        for cell in range(block * area):
+            cells[cell] = 0
+        for row in range(len(strata)):
+            stratum = strata[row] - first
+            if 0 <= stratum < block:
+                cells[np.uint32(stratum * area + xs[row] * width + ys[row])] += 1
+        for stratum in range(block):
+            part = _stratum(address, stratum * area, height, width)
+            statistic, freedom = statistic + part[0], freedom + part[1]
+            rows, trend = rows + part[2], trend + part[3]
+        first += block
+    question.answer[STATISTIC] = statistic
+    question.answer[STRENGTH] = strength_of(statistic - freedom, float(max(rows, 1)))
+    question.answer[SIGN] = np.sign(trend) if area == 4 else 0.0
+    return chi_squared_tail(statistic, float(freedom))

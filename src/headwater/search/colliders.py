@@ -1,0 +1,85 @@
+"""Deciding which unshielded triples are colliders."""
+
+from collections.abc import Callable
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from headwater.arrays import Bools, Floats
+from headwater.constraints import Constraints
+from headwater.control import Control
+from headwater.independence.interface import Test
+from headwater.search.skeleton import Skeleton, as_ends
+from headwater.search.subsets import LARGEST_P, SEPARATING, try_sets
+
+#: a, middle and b.
+Triple = tuple[int, int, int]
+
+
+class Verdicts(NamedTuple):
+    #: The best supported come first.
+    colliders: list[Triple]
+    ambiguous: list[Triple]
+
+
+def _conservative(tally: Floats) -> tuple[Bools, Bools]:
+    """Ramsey, Spirtes and Zhang (2006): the middle is in no separator, or in every one."""
+    without, holding = tally[:, SEPARATING] > 0, tally[:, SEPARATING + 1] > 0
+    return without & ~holding, without == holding
+
+
+def _more_without(tally: Floats, column: int) -> tuple[Bools, Bools]:
+    return tally[:, column] > tally[:, column + 1], tally[:, column] == tally[:, column + 1]
+
+
+#: From a tally of all sets to which triples are colliders, and which are ambiguous.
+RULES: dict[str, Callable[[Floats], tuple[Bools, Bools]]] = {
+    "conservative": _conservative,
+    "majority": lambda tally: _more_without(tally, SEPARATING),
+    "max-p": lambda tally: _more_without(tally, LARGEST_P),
+}
+
+
+def find_colliders(
+    test: Test,
+    skeleton: Skeleton,
+    constraints: Constraints,
+    control: Control,
+    *,
+    rule: str,
+    alpha: float,
+    depth: int | None = None,
+    exhaustive: bool = False,
+) -> Verdicts:
+    """Judge the triples by one of `RULES` or, for "sepset" or once stopped, by the separators."""
+    separators = {(a, m, b): skeleton.separator(a, b) for a, m, b in skeleton.unshielded()}
+    known = {triple: given for triple, given in separators.items() if given is not None}
+    if rule in RULES:
+        triples = list(known)
+        x, y = as_ends((a, b) for a, _, b in triples)
+        middle, pools = np.array([m for _, m, _ in triples], np.int32), skeleton.pools(exhaustive)
+        tally, live = np.zeros((len(triples), 4)), np.arange(len(triples))
+        for size in range(test.size - 1 if depth is None else depth + 1):
+            if control.stopped or not len(live):
+                break
+            control.stage(f"Testing colliders given {size}", len(live))
+            pairs, tiers = (x[live], y[live]), constraints.tiers
+            trial = try_sets(
+                test, control, pairs, pools, tiers, size=size, alpha=alpha, middle=middle[live]
+            )
+            tally[live, :LARGEST_P] += trial.tally[:, :LARGEST_P]
+            tally[live, LARGEST_P:] = np.maximum(tally[live], trial.tally)[:, LARGEST_P:]
+            live = live[trial.largest >= 0]
+        if not control.stopped:
+            is_collider, is_ambiguous = RULES[rule](tally)
+            order = np.argsort(tally[:, LARGEST_P + 1] - tally[:, LARGEST_P], kind="stable")
+            colliders = [triples[at] for at in order[is_collider[order]].tolist()]
+            return Verdicts(colliders, list(compress(triples, is_ambiguous)))
+    colliders = [triple for triple, given in known.items() if triple[1] not in given]
+    if control.stopped:
+        return Verdicts(colliders, [])
+    # A true collider, once it is given too, makes its parents dependent.
+    control.stage("Ranking colliders")
+    opened = test.outcomes([(a, b, [*sorted(known[a, m, b]), m]) for a, m, b in colliders])
+    return Verdicts([colliders[at] for at in np.argsort(opened.p_value, kind="stable")], [])

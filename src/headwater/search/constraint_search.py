@@ -1,0 +1,112 @@
+"""PC, SGS, IC and IC*: a skeleton, its colliders, and the arrows that follow."""
+
+from dataclasses import dataclass
+from math import comb
+
+from headwater.control import Control
+from headwater.errors import HeadwaterError, listed
+from headwater.graph import CPDAG, PAG, PDAG, Graph, Kind
+from headwater.graph.pattern import Pattern
+from headwater.search.colliders import Triple, Verdicts, find_colliders
+from headwater.search.constraint_problem import ConstraintProblem
+from headwater.search.marked_pattern import marked_pattern
+from headwater.search.orientation import Orientation, colliders_of
+from headwater.search.skeleton import Skeleton, find_skeleton
+
+#: An exhaustive search may need as many tests as this many columns need at full depth.
+MOST_EXHAUSTIVE_COLUMNS = 20
+# A search that was stopped with more paths of two edges than this would take long to orient.
+_MOST_PATHS = 50_000
+
+
+def check_exhaustible(size: int, depth: int | None, method: str, alternative: str) -> None:
+    """Refuse a search of all sets that would run for hours."""
+    most = comb(MOST_EXHAUSTIVE_COLUMNS, 2) * 2 ** (MOST_EXHAUSTIVE_COLUMNS - 2)
+    tests = 0
+    for level in range(size - 1 if depth is None else min(depth + 1, size - 1)):
+        tests += comb(size, 2) * comb(size - 2, level)
+        if tests > most:
+            remedy = f", set depth to {level - 1} or less," if level else ""
+            raise HeadwaterError(
+                f"The method {method} tests each pair given every set of the other columns, which "
+                f"is out of reach for {size} columns; without a depth it takes at most "
+                f"{MOST_EXHAUSTIVE_COLUMNS}. Use the method {alternative}{remedy} or choose fewer "
+                "columns."
+            )
+
+
+@dataclass(frozen=True)
+class ConstraintSearch:
+    problem: ConstraintProblem
+    control: Control
+    alpha: float
+    depth: int | None
+    #: How colliders are told: see `find_colliders`.
+    rule: str = "sepset"
+    exhaustive: bool = False
+
+    def equivalence_class(self) -> tuple[Graph, list[str]]:
+        """The CPDAG, narrowed by the knowledge, and notes on where it departs from the tests."""
+        constraints = self.problem.constraints
+        skeleton, verdicts = self._evidence()
+        oriented = Orientation(skeleton.edges(), constraints)
+        if verdicts is None:
+            return self._graph(PDAG, oriented), ["The tests gave no directions in that time."]
+        oriented.add_colliders(verdicts.colliders)
+        oriented.apply_meek_rules()
+        pattern, narrowed = constraints.equivalence_class(oriented.nearest_dag())
+        notes = self._conflicts(verdicts, colliders_of(pattern))
+        if oriented.dropped:
+            names = self.problem.table.names
+            edges = listed(f"{names[a]} -> {names[b]}" for a, b in oriented.dropped)
+            notes.append(
+                f"The edges {edges} were left out: the knowledge allows only that direction, "
+                "which would close a cycle."
+            )
+        return self._graph(PDAG if narrowed else CPDAG, pattern), notes
+
+    def marked_pattern(self) -> Graph:
+        skeleton, verdicts = self._evidence()
+        colliders = verdicts.colliders if verdicts else []
+        edges = marked_pattern(skeleton, colliders, self.problem.constraints)
+        return self.problem.graph(PAG, edges)
+
+    def _evidence(self) -> tuple[Skeleton, Verdicts | None]:
+        test, constraints, control = self.problem.test, self.problem.constraints, self.control
+        alpha, depth, exhaustive = self.alpha, self.depth, self.exhaustive
+        skeleton = find_skeleton(
+            test, constraints, control, alpha=alpha, depth=depth, exhaustive=exhaustive
+        )
+        if control.stopped and sum(comb(len(own), 2) for own in skeleton.neighbours) > _MOST_PATHS:
+            return skeleton, None
+        return skeleton, find_colliders(
+            test,
+            skeleton,
+            constraints,
+            control,
+            rule=self.rule,
+            alpha=alpha,
+            depth=depth,
+            exhaustive=exhaustive,
+        )
+
+    def _graph(self, kind: type[PDAG], pattern: Pattern) -> Graph:
+        arrows = [(a, b, Kind.DIRECTED) for a, b in pattern.arrows()]
+        lines = [(a, b, Kind.UNDIRECTED) for a, b in pattern.lines()]
+        return self.problem.graph(kind, arrows + lines)
+
+    def _conflicts(self, verdicts: Verdicts, drawn: list[Triple]) -> list[str]:
+        names, found, kept = self.problem.table.names, set(verdicts.colliders), set(drawn)
+        kinds = {
+            "Colliders that the tests found are left out, as they conflict with better supported "
+            "ones or with the knowledge": sorted(found - kept),
+            "Colliders that the tests did not find are drawn, as they follow from other arrows or "
+            "are needed for a DAG to fit": sorted(kept - found),
+            "The tests leave open whether these are colliders, and arrows beyond them take it "
+            "that they are not": [triple for triple in verdicts.ambiguous if triple not in kept],
+        }
+        return [
+            f"{text}: {listed(f'{names[a]} -> {names[m]} <- {names[b]}' for a, m, b in triples)}."
+            for text, triples in kinds.items()
+            if triples
+        ]

@@ -1,0 +1,124 @@
+"""From a skeleton and its colliders to a valid equivalence class, whatever the tests said."""
+
+import heapq
+from collections.abc import Iterable
+from itertools import combinations
+
+from headwater.constraints import Constraints
+from headwater.graph.pattern import Pair, Pattern
+from headwater.search.colliders import Triple
+
+
+class Precedence:
+    """What must come before what: the tiers, the required edges, and the arrows drawn so far."""
+
+    def __init__(self, constraints: Constraints) -> None:
+        size = len(constraints.tiers) + int(constraints.tiers.max()) + 1
+        #: Past the variables, it has a node for the end of each tier.
+        self.graph = Pattern(size, constraints.precedences())
+
+    def leads(self, start: int, end: int) -> bool:
+        # Both ends spread, the smaller front first, so the search is over when either is spent.
+        links, seen, fronts = (
+            (self.graph.children, self.graph.parents),
+            ({start}, {end}),
+            [[start], [end]],
+        )
+        while fronts[0] and fronts[1]:
+            side = len(seen[1]) < len(seen[0])
+            fresh = links[side][fronts[side].pop()] - seen[side]
+            if not fresh.isdisjoint(seen[not side]):
+                return True
+            seen[side].update(fresh)
+            fronts[side] += fresh
+        return False
+
+
+class Orientation(Pattern):
+    """A skeleton that takes only the arrows that the knowledge allows and that close no cycle."""
+
+    __slots__ = ("_precedence", "dropped")
+
+    def __init__(self, edges: list[Pair], constraints: Constraints) -> None:
+        super().__init__(len(constraints.tiers), lines=edges)
+        self._precedence = Precedence(constraints)
+        #: Edges whose only allowed direction would close a cycle.
+        self.dropped: list[Pair] = []
+        for tail, head in [*constraints.required, *one_way(edges, constraints)]:
+            if self._admits(tail, head):
+                self.orient(tail, head)
+            else:
+                self.remove(tail, head)
+                self.dropped.append((tail, head))
+
+    def _admits(self, tail: int, head: int) -> bool:
+        return head in self.children[tail] or (
+            head in self.neighbours[tail] and not self._precedence.leads(head, tail)
+        )
+
+    def orient(self, tail: int, head: int) -> None:
+        super().orient(tail, head)
+        self._precedence.graph.add_arrow(tail, head)
+
+    def is_forced(self, tail: int, head: int) -> bool:
+        return super().is_forced(tail, head) and self._admits(tail, head)
+
+    def add_colliders(self, triples: Iterable[Triple]) -> None:
+        """Draw each that agrees with those before it."""
+        for a, middle, b in triples:
+            if self._admits(a, middle) and self._admits(b, middle):
+                self.orient(a, middle)
+                self.orient(b, middle)
+
+    def nearest_dag(self) -> list[Pair]:
+        """Direct every line, taking each time the sink that adds the fewest colliders.
+
+        Where some DAG adds none, this is Dor and Tarsi's extension. It uses the object up.
+        """
+        arrows, order = self.arrows(), self._precedence.graph
+        waiting = [len(children) for children in order.children]
+        ready = [(self._price(node), node) for node, count in enumerate(waiting) if not count]
+        heapq.heapify(ready)
+        while ready:
+            # Prices only fall, so a node's first entry to come up is its current one.
+            node = heapq.heappop(ready)[1]
+            if waiting[node]:
+                continue
+            waiting[node], touched = -1, set(order.parents[node])
+            for parent in touched:
+                waiting[parent] -= 1
+            if node < len(self):
+                arrows += [(other, node) for other in self.neighbours[node]]
+                touched |= self.neighbours[node]
+                for other in self.adjacent(node):
+                    self.remove(node, other)
+            for other in touched:
+                if not waiting[other]:
+                    heapq.heappush(ready, (self._price(other), other))
+        return arrows
+
+    def _price(self, node: int) -> int:
+        if node >= len(self) or not self.neighbours[node]:
+            return 0
+        lines = self.neighbours[node]
+        pairs = combinations(self.adjacent(node), 2)
+        return sum((a in lines or b in lines) and not self.joined(a, b) for a, b in pairs)
+
+
+def one_way(edges: Iterable[Pair], constraints: Constraints) -> list[Pair]:
+    """The edges that the knowledge allows in one direction only, in that direction."""
+    return [
+        (tail, head)
+        for a, b in edges
+        for tail, head in ((a, b), (b, a))
+        if not constraints.allows(head, tail)
+    ]
+
+
+def colliders_of(pattern: Pattern) -> list[Triple]:
+    return [
+        (a, middle, b)
+        for middle, parents in enumerate(pattern.parents)
+        for a, b in combinations(sorted(parents), 2)
+        if not pattern.joined(a, b)
+    ]
