@@ -98,7 +98,7 @@ class ConstraintProblem:
             edges=graph.to_frame().assign(
                 strength=strength, sign=sign.astype(np.int64), imposed=imposed
             ),
-            variables=variables.assign(mechanism=""),
+            variables=variables,
             rows=self.table.n_rows,
             method=method,
             options=options,
