@@ -4,6 +4,10 @@ An adapter puts the table in the form that the library takes, and returns two fu
 public call, which alone is timed, and one that turns its answer into (source, target, kind).
 """
 
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 
 from benchmarks.exchange import coded, labelled
@@ -68,6 +72,29 @@ def pyagrum(frame, algorithm):
         return learner.learnDAG().arcs(), learner.nameFromId
 
     return learn, lambda found: [(*map(found[1], arc), "directed") for arc in found[0]]
+
+
+def bnlearn(frame, algorithm):
+    """R starts and reads the table first, so that only the search is timed."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        np.savetxt(path, coded(frame), "%d", ",")
+        command = ["Rscript", Path(__file__).with_name("bnlearn.R"), path, algorithm]
+        r = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        if not r.stdout.readline():
+            raise RuntimeError("R could not run bnlearn")
+
+    def learn():
+        print(file=r.stdin, flush=True)
+        if not (answer := r.stdout.readline()):
+            raise RuntimeError(f"bnlearn's {algorithm} failed")
+        return answer
+
+    def edges(answer):
+        ends = [frame.columns[int(at)] for at in answer.split()]
+        return [(a, b, "directed") for a, b in zip(ends[::2], ends[1::2], strict=True)]
+
+    return learn, edges
 
 
 def dagma(frame, **options):

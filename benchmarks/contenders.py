@@ -40,6 +40,8 @@ ANDREY_CLIMB = _andrey("andrey-hc", "hc", {"lambda_value": 1.0})
 LINGAM = _andrey("andrey-lingam", "direct_lingam", {})
 MIIC = Contender("pyagrum-miic", "pyagrum", {"algorithm": "useMIIC"})
 GREEDY = Contender("pyagrum-greedy", "pyagrum", {"algorithm": "useGreedyHillClimbing"})
+BNLEARN_CLIMB = Contender("bnlearn-hc", "bnlearn", {"algorithm": "hc"}, None)
+BNLEARN_MMHC = Contender("bnlearn-mmhc", "bnlearn", {"algorithm": "mmhc"}, None)
 # Its default steps can take half an hour at 20 variables, so it takes fewer and longer ones.
 _STEPS = {"warm_iter": 2500, "max_iter": 4000, "lr": 0.002}
 DAGMA = Contender("dagma", "dagma", _STEPS, "dagma", warm_up={"T": 1, "max_iter": 10})
