@@ -85,7 +85,7 @@ def test_depth_bounds_the_sets(chain):
 def test_a_users_function_fails_in_the_open(chain):
     with pytest.raises(ZeroDivisionError):
         hw.discover(chain, "pc", test=lambda x, y, given: 1 / len(given))
-    with pytest.raises(hw.HeadwaterError, match="gave True .* Return a p-value"):
+    with pytest.raises(hw.HeadwaterError, match=r"gave True .* Return a p-value"):
         hw.discover(chain, "pc", test=lambda x, y, given: True)
 
 

@@ -95,7 +95,7 @@ def test_the_skeleton_and_the_collider_rules_match_plain_twins(seed):
     neighbours = [set(range(9)) - {a} for a in range(9)]
     for level in range(8):
         frozen = [set(own) for own in neighbours]
-        for a, b in ((a, b) for a in range(9) for b in frozen[a]):
+        for a, b in [(one, other) for one in range(9) for other in frozen[one]]:
             if any(test.p_value(a, b, s) > 0.1 for s in combinations(frozen[a] - {b}, level)):
                 neighbours[a].discard(b)
                 neighbours[b].discard(a)

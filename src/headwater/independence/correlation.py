@@ -1,31 +1,45 @@
 """Tests of a partial correlation: Fisher's z, on the values or on their ranks."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from headwater.arrays import Bools
 from headwater.compiled import callback, kernel, unpack
-from headwater.compiled.records import I32, F64Matrix
+from headwater.compiled.records import F64, I32, F64Matrix
 from headwater.independence.interface import COUNT, SIGN, STATISTIC, STRENGTH, Question, X, Y
 from headwater.independence.moments import DETERMINED, Moments, MomentTest, usable_rows
-from headwater.scores.linear_algebra import factor
 from headwater.table import Table
 
 
 @kernel
-def _partial(gram: F64Matrix, columns: I32, count: int, lower: F64Matrix) -> float:
-    """The correlation of the two columns after the first `count`, given those."""
-    x, y = columns[count], columns[count + 1]
+def _partial(gram: F64Matrix, columns: I32, count: int, cells: F64) -> float:
+    """The correlation of the first two columns, given the next `count`."""
+    x, y = columns[0], columns[1]
     if count == 0:
         return float(gram[x, y])
     if count == 1:
-        a, b = gram[x, columns[0]], gram[y, columns[0]]
+        a, b = gram[x, columns[2]], gram[y, columns[2]]
         shared, left, right = gram[x, y] - a * b, 1 - a * a, 1 - b * b
     else:
-        factor(gram, columns, count + 2, lower)
-        own, last = lower[count, count], lower[count + 1]
-        shared, left, right = own * last[count], own * own, last[count] ** 2 + last[count + 1] ** 2
+        # Elimination in a packed triangle: one division a column, where Cholesky has one a cell.
+        end = 0
+        for i in range(count + 2):
+            source = gram[np.uint32(columns[i])]
+            for j in range(i + 1):
+                cells[np.uint32(end + j)] = source[np.uint32(columns[j])]
+            end += i + 1
+        for last in range(count + 1, 1, -1):
+            pivot, end, start = cells[np.uint32(end - 1)], end - last - 1, 0
+            scale = 1 / pivot if pivot > DETERMINED else 0.0
+            for i in range(last):
+                weight = scale * cells[np.uint32(end + i)]
+                for j in range(i + 1):
+                    cells[np.uint32(start + j)] -= weight * cells[np.uint32(end + j)]
+                start += i + 1
+        left, shared, right = cells[0], cells[1], cells[2]
     return float(shared / math.sqrt(left * right)) if min(left, right) > DETERMINED else 0.0
 
 
@@ -34,11 +48,11 @@ def _answer(address: int, asked: int) -> float:
     data, question = unpack(address, Moments), unpack(asked, Question)
     count, columns = question.head[COUNT], data.columns
     for i in range(count):
-        columns[i] = question.given[i]
-    columns[count], columns[count + 1] = question.head[X], question.head[Y]
+        columns[i + 2] = question.given[i]
+    columns[0], columns[1] = question.head[X], question.head[Y]
     rows = usable_rows(address, count + 2)
     gram = data.correlation if rows == data.rows else data.local
-    r = _partial(gram, columns, count, data.lower) if rows else 0.0
+    r = _partial(gram, columns, count, data.packed) if rows else 0.0
     size = min(abs(r), 1 - 1e-15)
     z = 0.5 * math.log((1 + size) / (1 - size)) * math.sqrt(max(rows - count - 3, 0))
     question.answer[STATISTIC], question.answer[STRENGTH] = math.copysign(z, r), size
@@ -54,3 +68,11 @@ class FisherZ(MomentTest):
     def __init__(self, table: Table, ranked: bool = False) -> None:
         values = table.values
         super().__init__(pd.DataFrame(values.T).rank().to_numpy().T.copy() if ranked else values)
+
+    def surely_independent(self, alpha: float) -> Bools:
+        if self._has_gaps.any():
+            return super().surely_independent(alpha)
+        z = -NormalDist().inv_cdf(max(alpha / 2, 1e-300))
+        # Pairs at the very border are left to the test itself.
+        bound = math.tanh(z / math.sqrt(max(self._rows - 3, 1))) - 1e-9
+        return (self._correlation < bound) & (self._correlation > -bound)

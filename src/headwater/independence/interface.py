@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headwater.arrays import Floats
+from headwater.arrays import Bools, Floats
 from headwater.compiled import Callback, Packed, call, entry, kernel, unpack
 from headwater.compiled.records import F64, I32, I64, F64Matrix
 from headwater.scores.interface import flatten
@@ -95,6 +95,10 @@ class Test(ABC):
     def _compiled(self, answer: Callback, data: Any) -> Tester:
         packed = Packed(data)
         return Tester(answer.address, packed.address, new_question(self.size), (packed,))
+
+    def surely_independent(self, alpha: float) -> Bools:
+        """A matrix of the pairs whose p-value given nothing is known at a glance to pass alpha."""
+        return np.zeros((self.size, self.size), bool)
 
     def raise_failure(self) -> None:
         """Raise what made the test answer NaN."""

@@ -33,7 +33,9 @@ class Moments(NamedTuple):
     scales: F64
     #: The chosen columns' correlations over the rows that are complete in them.
     local: F64Matrix
+    #: Room for a factor; `packed` is the same buffer.
     lower: F64Matrix
+    packed: F64
 
 
 class MomentTest(Test):
@@ -51,7 +53,7 @@ class MomentTest(Test):
         self._starts = np.cumsum([0, *(widths or [1] * columns)], dtype=np.int32)
         self.size = len(self._starts) - 1
         scaled, missing = standardised(values), np.isnan(values)
-        self._has_gaps = missing.any(axis=1).astype(np.int32)
+        self._has_gaps = np.array(missing.any(axis=1), np.int32)
         self._values = np.where(missing, np.nan, scaled) if missing.any() else np.empty((0, 0))
         scaled *= self._rows**-0.5
         self._correlation = gram(scaled)
@@ -59,6 +61,7 @@ class MomentTest(Test):
     def tester(self) -> Tester:
         columns, rows = len(self._correlation), self._values.shape[1]
         most = min(columns, self._rows)
+        lower = np.empty((most, most))
         data = Moments(
             self._correlation,
             self._rows,
@@ -70,7 +73,8 @@ class MomentTest(Test):
             gathered=np.empty((most, rows)),
             scales=np.empty(most),
             local=np.empty((most if rows else 0, most)),
-            lower=np.empty((most, most)),
+            lower=lower,
+            packed=lower.ravel(),
         )
         return self._compiled(self.answer, data)
 

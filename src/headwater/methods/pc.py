@@ -21,7 +21,7 @@ class PC(ConstraintMethod):
     summary = "Remove edges by tests given sets of neighbours, then orient; returns the CPDAG."
     assumes = "No hidden causes, no feedback, independent rows, faithfulness, the test's model."
 
-    colliders: str = base.COLLIDERS.field("max-p")
+    colliders: str = base.COLLIDERS.field("sepset")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,8 +10,8 @@ from headwater.arrays import Bools, Floats
 from headwater.constraints import Constraints
 from headwater.control import Control
 from headwater.independence.interface import Test
-from headwater.search.skeleton import Skeleton, as_ends
-from headwater.search.subsets import LARGEST_P, SEPARATING, try_sets
+from headwater.search.skeleton import Skeleton
+from headwater.search.subsets import LARGEST_P, SEPARATING, as_ends, set_sizes, try_sets
 
 #: a, middle and b.
 Triple = tuple[int, int, int]
@@ -53,14 +53,13 @@ def find_colliders(
     exhaustive: bool = False,
 ) -> Verdicts:
     """Judge the triples by one of `RULES` or, for "sepset" or once stopped, by the separators."""
-    separators = {(a, m, b): skeleton.separator(a, b) for a, m, b in skeleton.unshielded()}
-    known = {triple: given for triple, given in separators.items() if given is not None}
+    separator = skeleton.separator
     if rule in RULES:
-        triples = list(known)
+        triples = [(a, m, b) for a, m, b in skeleton.unshielded() if separator(a, b) is not None]
         x, y = as_ends((a, b) for a, _, b in triples)
         middle, pools = np.array([m for _, m, _ in triples], np.int32), skeleton.pools(exhaustive)
         tally, live = np.zeros((len(triples), 4)), np.arange(len(triples))
-        for size in range(test.size - 1 if depth is None else depth + 1):
+        for size in set_sizes(test.size, depth):
             if control.stopped or not len(live):
                 break
             control.stage(f"Testing colliders given {size}", len(live))
@@ -76,10 +75,14 @@ def find_colliders(
             order = np.argsort(tally[:, LARGEST_P + 1] - tally[:, LARGEST_P], kind="stable")
             colliders = [triples[at] for at in order[is_collider[order]].tolist()]
             return Verdicts(colliders, list(compress(triples, is_ambiguous)))
-    colliders = [triple for triple, given in known.items() if triple[1] not in given]
+    colliders, claims = [], []
+    for a, m, b in skeleton.unshielded():
+        if (given := separator(a, b)) is not None and m not in given:
+            colliders.append((a, m, b))
+            claims.append((a, b, (*given, m)))
     if control.stopped:
         return Verdicts(colliders, [])
     # A true collider, once it is given too, makes its parents dependent.
     control.stage("Ranking colliders")
-    opened = test.outcomes([(a, b, [*sorted(known[a, m, b]), m]) for a, m, b in colliders])
+    opened = test.outcomes(claims)
     return Verdicts([colliders[at] for at in np.argsort(opened.p_value, kind="stable")], [])

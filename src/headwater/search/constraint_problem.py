@@ -12,12 +12,15 @@ from headwater.constraints import Constraints
 from headwater.control import Control
 from headwater.errors import HeadwaterError
 from headwater.graph import Graph
+from headwater.graph.pattern import Pair, Pattern
 from headwater.independence.choice import build_test, default_test
 from headwater.independence.custom import TestFunction
 from headwater.independence.interface import Test
 from headwater.knowledge import Knowledge
 from headwater.result import Result
+from headwater.scores.interface import flatten
 from headwater.search.problem import Problem
+from headwater.search.subsets import as_ends, try_sizes
 from headwater.table import Table
 
 
@@ -85,9 +88,7 @@ class ConstraintProblem:
         unsupported = [
             f"The edge {names[a]} -> {names[b]} is imposed by the knowledge; "
             "the data do not support it."
-            for a, b in (
-                pairs[at] for at in np.flatnonzero(imposed & (p_values > options["alpha"]))
-            )
+            for a, b in self._unsupported(pairs, control, options["alpha"], options.get("depth"))
         ]
         variables = pd.DataFrame(
             {"type": [self.table.columns[number[name]].type.value for name in self.nodes]},
@@ -104,6 +105,23 @@ class ConstraintProblem:
             options=options,
             notes=[*self._note_on_gaps(), *self.test.notes, *notes, *unsupported],
         )
+
+    def _unsupported(
+        self, edges: list[Pair], control: Control, alpha: float, depth: int | None
+    ) -> list[Pair]:
+        """The required edges whose ends some set of their neighbours separates."""
+        required, tiers = self.constraints.required, self.constraints.tiers
+        if not required:
+            return []
+        pools = flatten([sorted(own) for own in Pattern(len(tiers), lines=edges).neighbours])
+        trials = try_sizes(
+            self.test, control, as_ends(required), pools, tiers, depth=depth, alpha=alpha
+        )
+        return [
+            (int(trial.x[at]), int(trial.y[at]))
+            for trial in trials
+            for at in np.flatnonzero(trial.largest > alpha)
+        ]
 
     def _note_on_gaps(self) -> list[str]:
         if callable(self.chosen) or not self.table.has_gaps:

@@ -12,6 +12,7 @@ from headwater.search.constraint_problem import ConstraintProblem
 from headwater.search.marked_pattern import marked_pattern
 from headwater.search.orientation import Orientation, colliders_of
 from headwater.search.skeleton import Skeleton, find_skeleton
+from headwater.search.subsets import set_sizes
 
 #: An exhaustive search may need as many tests as this many columns need at full depth.
 MOST_EXHAUSTIVE_COLUMNS = 20
@@ -23,7 +24,7 @@ def check_exhaustible(size: int, depth: int | None, method: str, alternative: st
     """Refuse a search of all sets that would run for hours."""
     most = comb(MOST_EXHAUSTIVE_COLUMNS, 2) * 2 ** (MOST_EXHAUSTIVE_COLUMNS - 2)
     tests = 0
-    for level in range(size - 1 if depth is None else min(depth + 1, size - 1)):
+    for level in set_sizes(size, depth):
         tests += comb(size, 2) * comb(size - 2, level)
         if tests > most:
             remedy = f", set depth to {level - 1} or less," if level else ""

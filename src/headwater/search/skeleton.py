@@ -1,18 +1,16 @@
 """The adjacency search of PC, in its order-independent form (Colombo and Maathuis 2014)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from headwater.arrays import Floats
-from headwater.compiled.records import I32
+from headwater.arrays import Bools, Floats, Ints
+from headwater.compiled.records import I32, I32Matrix
 from headwater.constraints import FORBIDDEN, REQUIRED, Constraints
 from headwater.control import Control
 from headwater.graph.pattern import Pair
 from headwater.independence.interface import Test
 from headwater.memory import require_memory
 from headwater.scores.interface import flatten
-from headwater.search.subsets import Pools, Trial, try_sets
+from headwater.search.subsets import Pools, Trial, as_ends, set_sizes, try_sets, try_sizes
 
 _BYTES_PER_CELL = 32
 
@@ -20,11 +18,12 @@ _BYTES_PER_CELL = 32
 class Skeleton:
     """Which variables are joined, and what separates the others."""
 
-    def __init__(self, size: int) -> None:
-        self.neighbours: list[set[int]] = [set() for _ in range(size)]
+    def __init__(self, independent: Bools) -> None:
+        """`independent` marks the pairs that the empty set separates."""
+        self.neighbours: list[set[int]] = [set() for _ in independent]
         # Most pairs are separated and few are asked about, so the sets stay in their arrays.
-        self._found: list[np.ndarray[tuple[int, ...], np.dtype[np.int32]]] = []
-        self._batch, self._row = np.zeros((size, size), np.int16), np.zeros((size, size), np.int32)
+        self._found: list[I32Matrix] = [np.empty((1, 0), np.int32)]
+        self._batch, self._row = independent.astype(np.int16), np.zeros(independent.shape, np.int32)
 
     def separator(self, a: int, b: int) -> frozenset[int] | None:
         """A set that makes the two independent; None if they are joined or none is known.
@@ -53,7 +52,7 @@ class Skeleton:
         everyone = range(len(self.neighbours))
         return flatten([everyone if exhaustive else sorted(own) for own in self.neighbours])
 
-    def record(self, trial: Trial) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    def record(self, trial: Trial) -> Ints:
         """Keep the separators that a trial found. Returns the places of the other pairs."""
         separated = trial.largest > trial.alpha
         rows = np.flatnonzero(separated)
@@ -61,11 +60,6 @@ class Skeleton:
         self._found.append(trial.sets)
         self._batch.ravel()[cells], self._row.ravel()[cells] = len(self._found), rows
         return np.flatnonzero(~separated)
-
-
-def as_ends(pairs: Iterable[Pair]) -> tuple[I32, I32]:
-    x, y = np.array(list(pairs), np.int32).reshape(-1, 2).T.copy()
-    return x, y
 
 
 def find_skeleton(
@@ -89,27 +83,21 @@ def find_skeleton(
         f"Testing the pairs of {size} columns",
         "Choose fewer with columns or exclude.",
     )
-    skeleton, links = Skeleton(size), constraints.links
-    allowed, required = links != FORBIDDEN, links == REQUIRED
-    banned = ~(allowed | allowed.T)
-    x, y = (
-        ends.astype(np.int32) for ends in np.nonzero(np.triu(~(banned | required | required.T), 1))
-    )
+    allowed, required = constraints.links != FORBIDDEN, constraints.links == REQUIRED
+    banned, fixed = ~(allowed | allowed.T), required | required.T
+    independent = test.surely_independent(alpha) & ~fixed
+    skeleton, tiers = Skeleton(independent), constraints.tiers
+    x, y = np.divmod(np.flatnonzero(np.triu(~(independent | banned | fixed), 1)), size)
+    x, y, largest_p = x.astype(np.int32), y.astype(np.int32), np.zeros(len(x))
     fixed_x, fixed_y = as_ends(constraints.required)
-    largest_p = np.zeros(len(x))
     pools = skeleton.pools(exhaustive)
-
-    def thin(x: I32, y: I32, level: int, stage: str) -> tuple[Trial, I32]:
-        control.stage(f"{stage} given {level}", len(x))
-        trial = try_sets(test, control, (x, y), pools, constraints.tiers, size=level, alpha=alpha)
-        return trial, skeleton.record(trial).astype(np.int32)
-
-    levels = range(size - 1 if depth is None else min(depth + 1, size - 1))
-    for level in levels:
+    for level in set_sizes(size, depth):
         if level and not exhaustive:
             weakness = np.r_[largest_p, np.zeros(len(fixed_x))]
             pools = _strongest_first(np.r_[x, fixed_x], np.r_[y, fixed_y], weakness, size)
-        trial, kept = thin(x, y, level, "Testing pairs")
+        control.stage(f"Testing pairs given {level}", len(x))
+        trial = try_sets(test, control, (x, y), pools, tiers, size=level, alpha=alpha)
+        kept = skeleton.record(trial)
         x, y, largest_p = x[kept], y[kept], np.maximum(largest_p[kept], trial.largest[kept])
         if control.stopped or not (trial.largest[kept] >= 0).any():
             break
@@ -118,14 +106,12 @@ def find_skeleton(
         skeleton.neighbours[b].add(a)
 
     # A ban says nothing of why two variables are apart, and colliders depend on that.
-    if banned[np.triu_indices(len(banned), 1)].any() and not control.stopped:
-        x, y = as_ends(sorted({(a, b) for a, _, b in skeleton.unshielded() if banned[a, b]}))
+    if len(banned) > 1 and not control.stopped:
+        unknown = banned & ~independent
+        pairs = as_ends(sorted({(a, b) for a, _, b in skeleton.unshielded() if unknown[a, b]}))
         pools = skeleton.pools(exhaustive)
-        for level in levels:
-            trial, kept = thin(x, y, level, "Testing banned pairs")
-            x, y = x[kept], y[kept]
-            if not (trial.largest[kept] >= 0).any():
-                break
+        for trial in try_sizes(test, control, pairs, pools, tiers, depth=depth, alpha=alpha):
+            skeleton.record(trial)
     return skeleton
 
 

@@ -1,7 +1,7 @@
 """Trying every set of one size as a separator of many pairs, compiled and on threads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from headwater.compiled import Packed, entry, kernel, load_acquire, unpack
 from headwater.compiled.records import F64, I32, I64, U8, F64Matrix, I32Matrix
 from headwater.control import Control
+from headwater.graph.pattern import Pair
 from headwater.independence.interface import Test, ask
 
 # Columns of `Trial.tally`; add 1 for the sets that hold the middle variable.
@@ -34,6 +35,37 @@ class Trial(NamedTuple):
     largest: F64
     sets: I32Matrix
     tally: F64Matrix
+
+
+def as_ends(pairs: Iterable[Pair]) -> tuple[I32, I32]:
+    x, y = np.array(list(pairs), np.int32).reshape(-1, 2).T.copy()
+    return x, y
+
+
+def set_sizes(variables: int, depth: int | None) -> range:
+    return range(variables - 1 if depth is None else min(depth + 1, variables - 1))
+
+
+def try_sizes(
+    test: Test,
+    control: Control,
+    pairs: tuple[I32, I32],
+    pools: Pools,
+    tiers: I32,
+    *,
+    depth: int | None,
+    alpha: float,
+) -> Iterator[Trial]:
+    """A trial per size from fixed pools, each of the pairs that those before did not separate."""
+    x, y = pairs
+    for size in set_sizes(test.size, depth):
+        if control.stopped or not len(x):
+            return
+        control.stage(f"Seeking separators of size {size}", len(x))
+        trial = try_sets(test, control, (x, y), pools, tiers, size=size, alpha=alpha)
+        yield trial
+        still_open = (trial.largest >= 0) & (trial.largest <= alpha)
+        x, y = x[still_open], y[still_open]
 
 
 def try_sets(
