@@ -20,5 +20,5 @@ def run(bench):
     labels, bic = network(name, rows), {"score": "categorical", "penalty": 1, "tabu": 0}
     climbers = [headwater(method="hill-climb", **bic), GREEDY, BNLEARN_CLIMB]
     yield from _race(bench, f"hill-climb, {name}", labels, climbers, 10)
-    hybrids = [headwater(method="mmhc", **bic), BNLEARN_MMHC]
+    hybrids = [headwater(method="mmhc", test="g-squared", **bic), BNLEARN_MMHC]
     yield from _race(bench, f"mmhc, {name}", labels, hybrids, 5)

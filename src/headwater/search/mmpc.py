@@ -13,7 +13,7 @@ from headwater.constraints import Constraints
 from headwater.control import Control
 from headwater.independence.interface import STATISTIC, Question, Test, ask
 from headwater.search.skeleton import find_skeleton
-from headwater.search.subsets import _next_subset
+from headwater.search.subsets import next_subset
 
 
 class _Room(NamedTuple):
@@ -86,7 +86,7 @@ def _weaken(address: int, handle: tuple[int, int, int], target: int, other: int,
             statistic = abs(answer[STATISTIC])
             if _is_stronger(room.p_values[other], room.statistics[other], p, statistic):
                 room.p_values[other], room.statistics[other] = p, statistic
-            more = _next_subset(room.picks, free, len(pool) - 1)
+            more = next_subset(room.picks, free, len(pool) - 1)
     return True
 
 

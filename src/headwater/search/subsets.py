@@ -102,7 +102,7 @@ def try_sets(
 
 
 @kernel
-def _next_subset(picks: I32, size: int, pool: int) -> bool:
+def next_subset(picks: I32, size: int, pool: int) -> bool:
     """Step in colexicographic order, which uses up the front of the pool first."""
     for i in range(size):
         if picks[i] + 1 < (picks[i + 1] if i + 1 < size else pool):
@@ -148,7 +148,7 @@ def _try_pool(
                     holds += given[i] == trial.middle[at]
                 trial.tally[at, SEPARATING + holds] += p > trial.alpha
                 trial.tally[at, LARGEST_P + holds] = max(trial.tally[at, LARGEST_P + holds], p)
-        more = _next_subset(picks, size, count)
+        more = next_subset(picks, size, count)
     return p
 
 
