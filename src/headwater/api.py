@@ -17,6 +17,9 @@ from headwater.reproduce import plain, reproducing_command
 from headwater.result import Result
 from headwater.table import load_table, read_frame
 
+# Reasons to set a column aside that do not hold once it is named as context.
+_CLOCKS = ("a date or time", "a row number")
+
 
 def discover(
     data: object,
@@ -81,6 +84,9 @@ def discover(
     keep = [*known.names, *([str(options["target"])] if options.get("target") is not None else [])]
     choices: dict[str, Any] = {"columns": columns, "exclude": exclude, "types": types, "rows": rows}
     table = load_table(frame, keep=keep, interventions=interventions, **choices)
+    if clocks := [name for name in known.context if table.set_aside.get(name) in _CLOCKS]:
+        choices["types"] = {**dict.fromkeys(clocks, "continuous"), **(types or {})}
+        table = load_table(frame, keep=keep, interventions=interventions, **choices)
     notes = list(table.notes)
     if known:
         known.check_names([*frame.columns, *table.set_aside])

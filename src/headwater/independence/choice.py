@@ -7,6 +7,7 @@ from headwater.independence.contingency import ContingencyTest
 from headwater.independence.correlation import FisherZ
 from headwater.independence.custom import CustomTest, DSeparation, TestFunction
 from headwater.independence.interface import Test
+from headwater.independence.kernel import HSIC, KCI, LSMI, ExactKCI
 from headwater.independence.mixed import MixedTest
 from headwater.table import ColumnType, Table
 
@@ -35,6 +36,7 @@ TESTS: dict[str, Callable[[Table], Test]] = {
     "chi-squared": lambda table: ContingencyTest(_levels(table), pearson=True),
     "g-squared": lambda table: ContingencyTest(_levels(table), pearson=False),
     "mixed": MixedTest,
+    **{kernel.name: kernel for kernel in (HSIC, KCI, ExactKCI, LSMI)},
 }
 
 

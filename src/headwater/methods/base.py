@@ -53,7 +53,8 @@ SEED = Option(int, "Seed of the random choices; the same seed gives the same res
 THREADS = Option(int, "Threads to use; all cores by default. No result depends on it.", 1, 1024)
 TIME_LIMIT = Option(float, "Seconds after which the best graph so far is returned.", least=0.001)
 SCORE = Option(
-    str, "flexible, gaussian, bdeu, dirichlet, k2, mdl or categorical; by default, by the columns."
+    str,
+    "flexible, gaussian, bdeu, dirichlet, k2, mdl, kernel or categorical; chosen by the columns.",
 )
 PENALTY = Option(
     float,

@@ -5,9 +5,11 @@ from typing import Any
 from headwater.errors import unknown
 from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
+from headwater.methods.cd_nod import CDNOD
 from headwater.methods.exact import Exact
 from headwater.methods.hill_climb import HillClimb
 from headwater.methods.ic import IC, ICStar
+from headwater.methods.kpc import KernelPC
 from headwater.methods.mmhc import Mmhc
 from headwater.methods.order import Order
 from headwater.methods.pc import PC
@@ -25,6 +27,8 @@ METHODS: dict[str, type[Method]] = {
         SGS,
         IC,
         ICStar,
+        KernelPC,
+        CDNOD,
     )
 }
 

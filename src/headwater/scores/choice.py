@@ -14,6 +14,7 @@ from headwater.scores.custom import CustomScore, ScoreFunction
 from headwater.scores.flexible import FlexibleScore
 from headwater.scores.gaussian import GaussianScore
 from headwater.scores.interface import Score
+from headwater.scores.kernel import KernelScore
 from headwater.scores.penalty import Penalty
 from headwater.scores.regimes import RegimeScore
 from headwater.table import ColumnType, Table
@@ -53,6 +54,7 @@ SCORES: dict[str, Callable[[Table, Penalty], Score]] = {
     "k2": partial(_tables, K2),
     "mdl": _description_length,
     "flexible": FlexibleScore,
+    "kernel": KernelScore,
 }
 
 

@@ -1,0 +1,88 @@
+"""What the kernel tests share: their rows, their limits and their cached factors."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from headwater.arrays import Floats, Ints
+from headwater.errors import HeadwaterError
+from headwater.independence.interface import PythonTest
+from headwater.independence.kernel.ridge import Ridge
+from headwater.scores.gram import Points
+from headwater.scores.memo import Memo
+from headwater.table import Table
+
+Variables = tuple[int, ...]
+
+FEWEST_ROWS = 10
+#: In median distances. The second is multiplied by the root of the number of variables given.
+WIDTH, GIVEN_WIDTH = 1.0, 1.0
+CONTEXT_WIDTH = 0.3
+# The pivots and permutations are part of the test: one table gives one p-value.
+SEED = 0
+
+
+class KernelTest(PythonTest):
+    """`gappy` names a test's variables that have missing cells, and so stands for its rows."""
+
+    name: ClassVar[str]
+    most_rows: ClassVar[int] = 100_000
+    instead: ClassVar[str] = "Give a sample of the rows, or use the test 'mixed'."
+    threadsafe = True
+
+    def __init__(self, table: Table) -> None:
+        if not FEWEST_ROWS <= table.n_rows <= self.most_rows:
+            raise HeadwaterError(
+                f"The test {self.name!r} takes {FEWEST_ROWS} to {self.most_rows:,} rows, not "
+                f"{table.n_rows:,}. "
+                + (self.instead if table.n_rows > FEWEST_ROWS else "Give more rows.")
+            )
+        self.size, self._columns = len(table.columns), table.columns
+        self._points, self._memo = Points.of(table), Memo()
+        self._missing = np.isnan(table.values)
+        self._has_gaps = [bool(gaps.any()) for gaps in self._missing]
+        # Blocks and halves of the rows must be alike, however the table is sorted.
+        self._shuffled = np.random.default_rng(SEED).permutation(table.n_rows)
+
+    def treat_as_context(self, variables: Sequence[int]) -> None:
+        """Narrow these variables' kernels: a drift turns more often than a mechanism bends."""
+        widths = np.where(np.isin(range(self.size), variables), CONTEXT_WIDTH, 1.0)
+        self._points, self._memo = self._points.take(range(self.size), widths), Memo()
+
+    def compute(self, x: int, y: int, given: Variables) -> tuple[float, float]:
+        gappy = tuple(sorted(at for at in (x, y, *given) if self._has_gaps[at]))
+        if len(self._rows(gappy)) < FEWEST_ROWS:
+            return 0.0, 1.0
+        return self._test(x, y, given, gappy)
+
+    @abstractmethod
+    def _test(self, x: int, y: int, given: Variables, gappy: Variables) -> tuple[float, float]:
+        """The statistic and the p-value, on enough complete rows."""
+
+    def _rows(self, gappy: Variables) -> Ints:
+        if not gappy:
+            return self._shuffled
+        rows: Ints = self._shuffled[~np.any(self._missing[list(gappy)][:, self._shuffled], axis=0)]
+        return rows
+
+    def _factor(self, points: Points, most: int = 48, tolerance: float = 2e-3) -> Floats:
+        return points.factor(most, tolerance, SEED)
+
+    def _features(self, variable: int, gappy: Variables) -> Floats:
+        return self._memo.get(
+            ("features", variable, gappy),
+            lambda: self._factor(self._points.take([variable], WIDTH, self._rows(gappy))),
+        )
+
+    def _ridge(self, given: Variables, gappy: Variables) -> Ridge:
+        def compute() -> Ridge:
+            rows = self._rows(gappy)
+            points = self._points.take(given, GIVEN_WIDTH * math.sqrt(len(given)), rows)
+            # What the regression misses passes for dependence, and more rows would show more.
+            most = min(int(4.5 * math.sqrt(len(rows))), 400)
+            return Ridge(self._factor(points, most, 1e-3 / len(rows)))
+
+        return self._memo.get(("ridge", given, gappy), compute)

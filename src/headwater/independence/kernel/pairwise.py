@@ -1,0 +1,51 @@
+"""Tests of two variables, which take a conditioning set by regressing it out."""
+
+import numpy as np
+
+from headwater.errors import HeadwaterError
+from headwater.independence.kernel.base import SEED, WIDTH, KernelTest, Variables
+from headwater.independence.kernel.lsmi import lsmi
+from headwater.independence.kernel.statistics import hsic
+from headwater.scores.gram import Points, in_median_distances
+
+
+class _OnResiduals(KernelTest):
+    """Given other variables, the test is right if their effect on x and y is additive."""
+
+    def _left_of(self, variable: int, given: Variables, gappy: Variables) -> Points:
+        points = self._points.take([variable], WIDTH, self._rows(gappy))
+        if not given:
+            return points
+        if (column := self._columns[variable]).type.has_levels:
+            raise HeadwaterError(
+                f"The test {self.name!r} conditions by taking residuals, which the {column.type} "
+                f"column {column.name!r} does not have. Use the test 'kci'."
+            )
+        ridge = self._ridge(given, gappy)
+        # An isolated row is fitted closely on both sides, which would look like dependence.
+        residuals = ridge.residuals(points.values)[0] / np.sqrt(ridge.variance_left)
+        return Points(in_median_distances(residuals)[None], (False,))
+
+
+class HSIC(_OnResiduals):
+    """The Hilbert-Schmidt independence criterion (Gretton et al. 2008)."""
+
+    name = "hsic"
+
+    def _test(self, x: int, y: int, given: Variables, gappy: Variables) -> tuple[float, float]:
+        left, right = (
+            self._factor(self._left_of(at, given, gappy)) if given else self._features(at, gappy)
+            for at in (x, y)
+        )
+        return hsic(left, right)
+
+
+class LSMI(_OnResiduals):
+    """Least-squares mutual information (Suzuki et al. 2009)."""
+
+    name = "lsmi"
+    most_rows = 10_000
+    instead = "Use the test 'kci'."
+
+    def _test(self, x: int, y: int, given: Variables, gappy: Variables) -> tuple[float, float]:
+        return lsmi(self._left_of(x, given, gappy), self._left_of(y, given, gappy), SEED)

@@ -1,0 +1,116 @@
+"""Gram matrices of sets of variables, whole or as low-rank factors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from headwater.arrays import Floats, Ints
+from headwater.table import ColumnType, Table
+
+Rows = Ints | slice
+
+_ALL = slice(None)
+_QUANTILES = 200
+_PIVOTS_AT_ONCE = 24
+#: What is left of a diagonal entry below this is rounding.
+_ROUNDING = 1e-10
+# Distinct labels lie so far apart that their kernel is exactly 0.
+_APART = 1e4
+
+
+def in_median_distances(values: Floats) -> Floats:
+    """A column in units of the median distance between its distinct cells; gaps stay."""
+    seen = np.sort(values[~np.isnan(values)])
+    few = seen[np.linspace(0, len(seen) - 1, min(len(seen), _QUANTILES)).astype(int)]
+    distances = (few[:, None] - few).ravel()
+    distances = distances[distances > 0]
+    if not len(distances):
+        return values * 0.0
+    scaled: Floats = (values - np.median(few)) / np.median(distances)
+    return scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Observations under a Gaussian kernel of width 1, and a delta kernel for labels."""
+
+    #: A row per variable.
+    values: Floats
+    is_label: tuple[bool, ...]
+
+    @classmethod
+    def of(cls, table: Table) -> "Points":
+        labelled = (ColumnType.CATEGORICAL, ColumnType.BINARY)
+        is_label = tuple(column.type in labelled for column in table.columns)
+        rows = [
+            values if label else in_median_distances(values)
+            for values, label in zip(table.values, is_label, strict=True)
+        ]
+        return cls(np.array(rows), is_label)
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def take(
+        self, variables: Sequence[int], widths: Floats | float = 1.0, rows: Rows = _ALL
+    ) -> "Points":
+        """These variables at these rows, with the kernel widened by `widths`."""
+        values = self.values[list(variables)][:, rows] / np.reshape(widths, (-1, 1))
+        return Points(values, tuple(self.is_label[at] for at in variables))
+
+    def gram(self, rows: Rows = _ALL) -> Floats:
+        """These rows of the Gram matrix."""
+        squares = np.zeros((self.values[:, rows].shape[1], len(self)))
+        for values, is_label in zip(self.values, self.is_label, strict=True):
+            steps = values[rows, None] - values
+            squares += _APART * (steps != 0) if is_label else np.square(steps, out=steps)
+        squares *= -0.5
+        # Values near underflow are slow to compute with, and change no sum.
+        return np.exp(np.maximum(squares, -100.0, out=squares), out=squares)
+
+    def exact_factor(self) -> Floats:
+        """F, with a row per feature, such that F.T @ F is the Gram matrix to rounding."""
+        upper, order, rank, _ = lapack.dpstrf(self.gram(), tol=_ROUNDING)
+        factor: Floats = np.triu(upper[:rank])[:, np.argsort(order)]
+        return factor
+
+    def factor(self, most: int, tolerance: float, seed: int) -> Floats:
+        """F with at most so many rows, leaving out a share `tolerance` of the trace if it can.
+
+        Pivots are drawn in proportion to what is left of the diagonal (Chen et al. 2022). The
+        largest entries would spend the rank on outliers, and rounding would break their ties.
+        """
+        rng, left = np.random.default_rng(seed), np.ones(len(self))
+        factor, rank = np.empty((most, len(self))), 0
+        while rank < most and left.mean() > tolerance:
+            reach = np.cumsum(left)
+            draws = rng.random(min(_PIVOTS_AT_ONCE, most - rank)) * reach[-1]
+            pivots = np.searchsorted(reach, draws)
+            block = self.gram(pivots) - factor[:rank, pivots].T @ factor[:rank]
+            # The tilt settles ties between pivots in the order of drawing.
+            tilt = 1 - 1e-6 * np.arange(len(pivots))
+            corner = block[:, pivots] * tilt * tilt[:, None]
+            upper, order, kept, _ = lapack.dpstrf(corner, tol=max(tolerance / 10, _ROUNDING))
+            if not kept:
+                break
+            chosen = order[:kept] - 1
+            tilted = (block[chosen] * tilt[chosen, None]).T
+            added = blas.dtrsm(1.0, upper[:kept, :kept], tilted, side=1).T
+            factor[rank : rank + kept], rank = added, rank + kept
+            left = np.maximum(left - np.einsum("ij,ij->j", added, added), 0.0)
+        return factor[:rank]
+
+
+def centred(factor: Floats) -> Floats:
+    result: Floats = factor - factor.mean(axis=1, keepdims=True)
+    return result
+
+
+def spectrum(factor: Floats) -> tuple[Floats, Floats]:
+    """The centred Gram matrix's eigenvalues above rounding, and its eigenvectors as rows."""
+    factor = centred(factor)
+    values, vectors = np.linalg.eigh(factor @ factor.T)
+    kept = values > _ROUNDING * factor.shape[1]
+    return values[kept], (vectors[:, kept] / np.sqrt(values[kept])).T @ factor
