@@ -64,6 +64,7 @@ PENALTY = Option(
 RESTARTS = Option(int, "Perturbed restarts of the search; the default depends on the method.", 0)
 TABU = Option(int, "Moves that a climb may take without beating its best graph.", least=0)
 MAX_PARENTS = Option(int, "The most direct causes that a variable may have.", least=0)
+TURNING = Option(bool, "Also turn edges round, and repeat the phases while the score improves.")
 CONFIDENCE = Option(bool, "Add each edge's chance of being there, and of pointing that way.")
 EXECUTOR = Option(Executor, "Where the searches for confidence run, in place of the threads.")
 TARGET = Option(str, "Find only this column's direct causes and effects.")

@@ -7,6 +7,7 @@ from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
 from headwater.methods.cd_nod import CDNOD
 from headwater.methods.exact import Exact
+from headwater.methods.ges import FGES, GES, XGES
 from headwater.methods.hill_climb import HillClimb
 from headwater.methods.ic import IC, ICStar
 from headwater.methods.kpc import KernelPC
@@ -29,6 +30,9 @@ METHODS: dict[str, type[Method]] = {
         ICStar,
         KernelPC,
         CDNOD,
+        GES,
+        FGES,
+        XGES,
     )
 }
 

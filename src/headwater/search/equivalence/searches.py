@@ -1,0 +1,132 @@
+"""GES, fGES and XGES: the orders in which they take the operators."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from headwater.constraints import Constraints
+from headwater.control import Control
+from headwater.scores.interface import Score
+from headwater.search.equivalence.agenda import Agenda, plan
+from headwater.search.equivalence.costs import Costs, Parents
+from headwater.search.equivalence.operators import Delete, Insert, Move, Operator, Turn
+from headwater.search.equivalence.state import Edit, EquivalenceClass, pair
+from headwater.search.order import Found
+from headwater.search.order.memo import TOLERANCE
+
+
+def search_greedily(
+    score: Score,
+    constraints: Constraints,
+    control: Control,
+    *,
+    turning: bool = False,
+    threaded: bool = False,
+) -> Found:
+    """A DAG of the class that GES (Chickering 2002) reaches, the same on any number of threads.
+
+    With `turning`, a third phase follows, and all three repeat while they lower the cost.
+    """
+
+    def run(pool: ThreadPoolExecutor | None) -> Found:
+        state, costs = EquivalenceClass(constraints), Costs(score, constraints, control, pool)
+        phases: dict[str, Operator[Any]] = {
+            "Inserting edges": Insert(state, costs),
+            "Deleting edges": Delete(state, costs),
+        }
+        if turning:
+            phases["Turning edges"] = Turn(state, costs, lines=True)
+        while True:
+            before = state.families.copy()
+            for description, operator in phases.items():
+                control.stage(description)
+                _Descent(state, [operator], control).run()
+            if not turning or control.stopped or not _is_cheaper(state, costs, before):
+                return _found(state)
+
+    shared = threaded and score.threadsafe and control.threads > 1
+    with ThreadPoolExecutor(control.threads, "headwater") as pool:
+        return control.map(run, [pool if shared else None])[0]
+
+
+def search_extremely(score: Score, constraints: Constraints, control: Control) -> Found:
+    """A DAG of the class that XGES (Nazaret and Blei 2024) reaches.
+
+    It deletes if it can, else reverses, else inserts. At an optimum it forces each deletion in
+    turn, descends without that edge, and keeps the outcome if it is cheaper.
+    """
+
+    def run(_: None) -> Found:
+        state, costs = EquivalenceClass(constraints), Costs(score, constraints, control)
+        insert, delete = Insert(state, costs), Delete(state, costs)
+        descent = _Descent(state, [delete, Turn(state, costs, lines=False), insert], control)
+        control.stage("Deleting, reversing and inserting edges")
+        descent.run()
+        improved = True
+        while improved and not control.stopped:
+            improved = False
+            nodes = range(score.size)
+            sites = [site for node in nodes for site in delete.sites(node)]
+            moves = sorted(m for at in delete.moves(sites) if not control.stopped for m in at)
+            control.stage("Doing without each edge", len(moves))
+            for move in moves:
+                if not control.stopped and (move.y, move.parents) in delete.sites(move.y):
+                    improved |= _do_without(move, descent, insert)
+                control.advance()
+        return _found(state)
+
+    return control.map(run, [None])[0]
+
+
+class _Descent:
+    """Takes the best move of the first operator that has one, until none has."""
+
+    def __init__(
+        self, state: EquivalenceClass, operators: Sequence[Operator[Any]], control: Control
+    ) -> None:
+        self._state = state
+        self.agendas = [Agenda(operator, control) for operator in operators]
+
+    def run(self) -> None:
+        while edit := next(filter(None, (agenda.best() for agenda in self.agendas)), None):
+            self.make(edit)
+
+    def make(self, edit: Edit) -> None:
+        changed = self._state.edit(edit)
+        for agenda in self.agendas:
+            agenda.notice(changed)
+
+
+def _do_without(deletion: Move, descent: _Descent, insert: Insert) -> bool:
+    """Descend from a forced deletion. Go back unless that pays, and say whether it did."""
+    state, costs, ends = insert.state, insert.costs, pair(deletion.x, deletion.y)
+    before, edit = state.families.copy(), plan(state, deletion)
+    if edit is None:
+        return False
+    descent.make(edit)
+    for banned in (ends, None):
+        insert.banned = banned
+        descent.agendas[-1].notice([ends])
+        descent.run()
+        if not _is_cheaper(state, costs, before):
+            insert.banned = None
+            descent.make(_changes(state, before))
+            descent.agendas[-1].notice([ends])
+            return False
+    return True
+
+
+def _changes(state: EquivalenceClass, families: list[Parents]) -> Edit:
+    """The edit that leads to these families."""
+    now = state.families
+    return {node: parents for node, parents in enumerate(families) if parents is not now[node]}
+
+
+def _is_cheaper(state: EquivalenceClass, costs: Costs, than: list[Parents]) -> bool:
+    return costs.of_edit(state.families, _changes(state, than)) > TOLERANCE
+
+
+def _found(state: EquivalenceClass) -> Found:
+    return Found(np.array(state.order(), np.int32), [sorted(each) for each in state.families])
