@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from headwater.errors import HeadwaterError, listed
+from headwater.graph.ancestral_projection import project
 from headwater.graph.base import Graph
 from headwater.graph.edge import Kind
 from headwater.graph.pattern import Pattern
@@ -172,6 +173,20 @@ class DAG(_Markov):
             return CPDAG.from_pattern(self, pattern)
         pattern.apply_meek_rules()
         return PDAG.from_pattern(self, pattern)
+
+    def pag(self, hidden: Names = ()) -> "PAG":
+        """All that independences among the other nodes can tell, if `hidden` are not observed.
+
+        Examples
+        --------
+        >>> print(DAG(["a", "b", "c", "h"], [("a", "b"), ("h", "b"), ("h", "c")]).pag(hidden="h"))
+        PAG with 3 nodes and 2 edges
+          a o-> b
+          c o-> b
+        """
+        unseen = {self.position(name) for name in ([hidden] if isinstance(hidden, str) else hidden)}
+        observed = [name for place, name in enumerate(self.nodes) if place not in unseen]
+        return PAG(observed, project(self.pattern, unseen).edges(self.nodes))
 
 
 class PAG(Graph):
