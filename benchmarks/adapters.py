@@ -62,6 +62,26 @@ def andrey(frame, method, numeric=None, mixed=None):
     return lambda: getattr(andrey, method)(values, **options), edges
 
 
+def andrey_fci(frame, alpha):
+    import andrey
+
+    values, names = _standardised(frame), list(frame.columns)
+    kinds = {(1, 2): "directed", (2, 2): "bidirected", (3, 2): "partial", (1, 1): "undirected"}
+
+    def edges(output):
+        marks = output.structure.to_numpy()  # The mark at the row's node; 3 is a circle.
+        pairs = [
+            (i, j) if (marks[i, j], marks[j, i]) in kinds else (j, i)
+            for i, j in np.argwhere(np.triu(marks))
+        ]
+        return [
+            (names[i], names[j], kinds.get((marks[i, j], marks[j, i]), "nondirected"))
+            for i, j in pairs
+        ]
+
+    return lambda: andrey.fci(values, alpha=alpha), edges
+
+
 def pyagrum(frame, algorithm):
     import pyagrum
 

@@ -12,6 +12,7 @@ from headwater.errors import listed
 from headwater.files import PathLike
 from headwater.knowledge import Knowledge
 from headwater.knowledge_files import as_knowledge
+from headwater.methods.hidden import method_for
 from headwater.methods.registry import configure
 from headwater.reproduce import plain, reproducing_command
 from headwater.result import Result
@@ -25,6 +26,7 @@ def discover(
     data: object,
     method: str = "auto",
     *,
+    hidden: bool = False,
     knowledge: Knowledge | PathLike | None = None,
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
@@ -45,6 +47,8 @@ def discover(
         A file's path, a pandas or Polars frame, an Arrow table or a 2-D array. It is not changed.
     method
         One of the names that ``headwater methods`` lists.
+    hidden
+        Allow for hidden common causes and return a `PAG`, by default with the method ``gfci``.
     knowledge
         A `Knowledge`, or the path of a knowledge file.
     columns, exclude
@@ -75,6 +79,7 @@ def discover(
       rain --> wet
       hose --> wet
     """
+    method = method_for(method, hidden)
     configured = configure(method, options)
     inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
     frame = read_frame(data, sheet)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import headwater as hw
-from headwater.graph.ancestral import HEAD, Mark, Marks
+from headwater.graph.ancestral import Mark, Marks
 from headwater.graph.ancestral_rules import apply_rules
 from tests import ancestral_twin as twin
 
@@ -69,9 +69,8 @@ def test_the_rules_are_complete_under_selection_bias():
             return not subsets[0] >> (4 - path[-2]) & 1
 
         marks = Marks(5, pairs)
-        for a, middle, b in filter(is_collider, marks.unshielded()):
-            marks.put(HEAD, middle, a)
-            marks.put(HEAD, middle, b)
+        for triple in filter(is_collider, marks.unshielded()):
+            marks.put_collider(*triple)
         apply_rules(marks, is_collider, selection_bias=True)
         found = {pair: spelt(marks, *pair) for pair in pairs}
         assert found == twin.true_marks(truth, selection=True), seed
@@ -80,7 +79,7 @@ def test_the_rules_are_complete_under_selection_bias():
 
 
 def test_a_tail_opposite_a_circle_is_shown_as_two_circles():
-    assert marked("0-o1 2o-3").edges("abcd") == [("a", "b", "nondirected"), ("c", "d", "nondirected")]
+    assert [edge.kind for edge in marked("0-o1 2o-3").edges("abcd")] == ["nondirected"] * 2
 
 
 def test_an_unknown_hidden_node_is_refused():

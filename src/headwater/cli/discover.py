@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from headwater.cli import options as shared
+from headwater.methods.hidden import method_for
 from headwater.methods.registry import all_options, configure
 
 _INTERRUPTED = 130
@@ -43,6 +44,9 @@ def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
 def discover(
     data: shared.Data,
     method: Annotated[str, typer.Option(help="See `headwater methods`.")] = "auto",
+    hidden: Annotated[
+        bool, typer.Option("--hidden", help="Allow for hidden common causes; gives a PAG.")
+    ] = False,
     knowledge: shared.KnowledgeFile = None,
     columns: shared.Columns = None,
     exclude: shared.Exclude = None,
@@ -63,6 +67,7 @@ def discover(
 ) -> None:
     """Find a causal graph for a table."""
     given = {name: value for name, value in options.items() if value is not None}
+    method = method_for(method, hidden)
     configure(method, given)  # A bad option is refused before the slow imports.
     from headwater import api
     from headwater.export import check_destination

@@ -48,6 +48,8 @@ class Marks:
         self.at: list[dict[int, Mark]] = [{} for _ in range(size)]
         self.parents: list[set[int]] = [set() for _ in range(size)]
         self.children: list[set[int]] = [set() for _ in range(size)]
+        #: Pairs, lower number first, that have no edge though nothing is known to separate them.
+        self.unexplained: set[Pair] = set()
         self._tiers = {node: tier for node, tier in enumerate(tiers) if tier >= 0}
         for a, b in sorted(pairs):
             self.at[a][b] = self.at[b][a] = CIRCLE
@@ -59,6 +61,10 @@ class Marks:
     def having(self, mark: Mark, node: int) -> list[int]:
         """The nodes whose edge with `node` has this mark at `node`."""
         return [other for other, own in self.at[node].items() if own is mark]
+
+    def apart(self, a: int, b: int) -> bool:
+        """Whether two different nodes are known to be separable, which is what the rules need."""
+        return a != b and b not in self.at[a] and (min(a, b), max(a, b)) not in self.unexplained
 
     def unshielded(self) -> list[tuple[int, int, int]]:
         """Each path a, middle, b whose ends are not joined, with a < b."""
@@ -83,6 +89,9 @@ class Marks:
         self.at[node][other] = mark
         return True
 
+    def put_collider(self, a: int, middle: int, b: int) -> bool:
+        return self.put(HEAD, middle, a) | self.put(HEAD, middle, b)
+
     def direct(self, tail: int, head: int) -> bool:
         """Make the edge tail -> head as far as its marks allow; whether anything changed."""
         changed = self.put(HEAD, head, tail)
@@ -96,6 +105,14 @@ class Marks:
         return bool(later) and any(
             tiers.get(node, 0) > min(later) for node in reachable(self.parents, [tail])
         )
+
+    def contradictions(self) -> list[Pair]:
+        """The edges with an arrowhead at a node from which arrows lead to their other end."""
+        return [
+            (node, other)
+            for node in range(len(self.at))
+            for other in sorted(reachable(self.children, [node]) & {*self.having(HEAD, node)})
+        ]
 
     def edges(self, names: Sequence[str]) -> list[Edge]:
         edges = []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from headwater.graph.ancestral import HEAD, Marks
+from headwater.graph.ancestral import Marks
 from headwater.graph.ancestral_rules import apply_rules
 from headwater.graph.pattern import Pair, Pattern
 from headwater.graph.traversal import d_connected, reachable
@@ -18,9 +18,8 @@ def project(dag: Pattern, hidden: set[int]) -> Marks:
         before, node, after = path[-3:]
         return node not in above[before] and node not in above[after]
 
-    for a, middle, b in filter(is_collider, marks.unshielded()):
-        marks.put(HEAD, middle, a)
-        marks.put(HEAD, middle, b)
+    for triple in filter(is_collider, marks.unshielded()):
+        marks.put_collider(*triple)
     apply_rules(marks, is_collider)
     return marks
 

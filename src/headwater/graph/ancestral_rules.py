@@ -40,7 +40,7 @@ def _sweep(marks: Marks, rules: list[Callable[[Marks, int, int], bool]]) -> bool
 
 def _rule_1(marks: Marks, a: int, b: int) -> bool:
     """c *-> a o-* b, with c and b apart, gives a -> b."""
-    return any(c not in marks.at[b] for c in marks.having(HEAD, a)) and marks.direct(a, b)
+    return any(marks.apart(c, b) for c in marks.having(HEAD, a)) and marks.direct(a, b)
 
 
 def _rule_2(marks: Marks, a: int, b: int) -> bool:
@@ -55,7 +55,7 @@ def _rule_2(marks: Marks, a: int, b: int) -> bool:
 def _rule_3(marks: Marks, a: int, b: int) -> bool:
     """c *-> a <-* d and c *-o b o-* d, with c and d apart, give b *-> a."""
     sides = [c for c in marks.having(HEAD, a) if marks.at[b].get(c) is CIRCLE]
-    return any(d not in marks.at[c] for c, d in combinations(sides, 2)) and marks.put(HEAD, a, b)
+    return any(marks.apart(c, d) for c, d in combinations(sides, 2)) and marks.put(HEAD, a, b)
 
 
 def _rule_4(marks: Marks, a: int, b: int, judge: Judge) -> bool:
@@ -63,7 +63,7 @@ def _rule_4(marks: Marks, a: int, b: int, judge: Judge) -> bool:
     for path in _discriminating_paths(marks, a, b):
         is_collider = judge(path)
         if is_collider:
-            return marks.put(HEAD, a, b) | marks.put(HEAD, b, a) | marks.put(HEAD, a, path[-3])
+            return marks.put_collider(path[-3], a, b) | marks.put(HEAD, b, a)
         if is_collider is not None:
             return marks.direct(a, b)
     return False
@@ -82,7 +82,7 @@ def _discriminating_paths(marks: Marks, node: int, end: int) -> Iterator[list[in
             if other in marks.parents[end] and at[other][first] is HEAD:
                 seen.add(other)
                 paths.append([other, *path])
-            elif other not in at[end] and first != node:
+            elif marks.apart(other, end) and first != node:
                 seen.add(other)
                 yield [other, *path]
 
@@ -96,7 +96,7 @@ def _rule_5(marks: Marks, a: int, b: int) -> bool:
 
     if is_open(a, b):
         for path in _uncovered(marks, [b, a], is_open):
-            if path[-1] == b and a not in at[path[-2]]:
+            if path[-1] == b and marks.apart(a, path[-2]):
                 for one, other in pairwise(path):
                     marks.put(TAIL, one, other)
                     marks.put(TAIL, other, one)
@@ -108,7 +108,7 @@ def _rules_6_and_7(marks: Marks, a: int, b: int) -> bool:
     """c --- a o-* b, or c --o a o-* b with c and b apart, gives a tail at a."""
     at = marks.at
     return any(
-        own is TAIL or (own is CIRCLE and c not in at[b])
+        own is TAIL or (own is CIRCLE and marks.apart(c, b))
         for c, own in at[a].items()
         if c != b and at[c][a] is TAIL
     ) and marks.put(TAIL, a, b)
@@ -144,7 +144,7 @@ def _rule_10(marks: Marks, a: int, b: int) -> bool:
         if c != b and _may_point(marks, a, c)
     }
     return any(
-        d not in at[c] and reached[c] and reached[d] and len(reached[c] | reached[d]) > 1
+        marks.apart(c, d) and reached[c] and reached[d] and len(reached[c] | reached[d]) > 1
         for c, d in combinations(reached, 2)
     ) and marks.put(TAIL, a, b)
 
@@ -169,7 +169,7 @@ def _uncovered(
         path = paths.popleft()
         before, last = path[-2:]
         for step in at[last]:
-            if step == before or step in at[before] or (last, step) in taken or step in path[1:]:
+            if (last, step) in taken or step in path[1:] or not marks.apart(before, step):
                 continue
             if may_step(last, step):
                 taken.add((last, step))

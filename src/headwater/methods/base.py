@@ -71,6 +71,8 @@ TARGET = Option(str, "Find only this column's direct causes and effects.")
 ALPHA = Option(float, "Level of each test of independence; a smaller one keeps fewer edges.", 0, 1)
 TEST = Option(str, "The test of independence, such as fisher-z; by default, by the columns.")
 COLLIDERS = Option(str, "How colliders are told: sepset, conservative, majority or max-p.")
+SELECTION_BIAS = Option(bool, "Allow that the variables affect which rows were recorded.")
+FIRST_SEARCH = Option(str, "The search whose graph the tests then thin: order or fges.")
 DEPTH = Option(int, "The most variables that a test may condition on.", least=0)
 
 

@@ -7,7 +7,9 @@ from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
 from headwater.methods.cd_nod import CDNOD
 from headwater.methods.exact import Exact
+from headwater.methods.fci import FCI, RFCI
 from headwater.methods.ges import FGES, GES, XGES
+from headwater.methods.gfci import GFCI
 from headwater.methods.hill_climb import HillClimb
 from headwater.methods.ic import IC, ICStar
 from headwater.methods.kpc import KernelPC
@@ -33,6 +35,9 @@ METHODS: dict[str, type[Method]] = {
         GES,
         FGES,
         XGES,
+        FCI,
+        RFCI,
+        GFCI,
     )
 }
 

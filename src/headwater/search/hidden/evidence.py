@@ -1,0 +1,133 @@
+"""What the tests have shown so far: which pairs are joined, and what separates the others."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from headwater.constraints import FORBIDDEN, Constraints
+from headwater.control import Control
+from headwater.graph.pattern import Pair, Pattern
+from headwater.graph.traversal import causes_first
+from headwater.independence.interface import Claim, Test
+from headwater.scores.interface import flatten
+from headwater.search.skeleton import Skeleton, as_ends, find_skeleton
+from headwater.search.subsets import try_sets
+
+_BATCHES = 16
+
+
+def ordered(a: int, b: int) -> Pair:
+    return (a, b) if a < b else (b, a)
+
+
+class Evidence:
+    skeleton: Skeleton
+
+    def __init__(
+        self, test: Test, constraints: Constraints, control: Control, alpha: float, depth: int | None
+    ) -> None:
+        self.test, self.constraints, self.control = test, constraints, control
+        self._alpha, self._depth = alpha, depth
+        self._required = {ordered(*pair) for pair in constraints.required}
+        self._dag: Pattern | None = None
+        self._rank: dict[int, int] = {}
+
+    def find_skeleton(self, within: Pattern | None = None) -> None:
+        """Search all pairs, or the edges of a DAG, which is trusted on the other pairs."""
+        constraints, size = self.constraints, self.test.size
+        if within is not None:
+            order = causes_first(within.parents, within.children)
+            self._dag, self._rank = within, {node: place for place, node in enumerate(order)}
+            joined = np.zeros((size, size), bool)
+            joined[as_ends(within.arrows())] = True
+            links = np.where(joined | joined.T, constraints.links, np.uint8(FORBIDDEN))
+            constraints = replace(constraints, links=links)
+        self.skeleton = find_skeleton(
+            self.test, constraints, self.control, alpha=self._alpha, depth=self._depth
+        )
+
+    def separator(self, a: int, b: int) -> frozenset[int] | None:
+        """A set that makes the two independent, if one is known."""
+        dag, allows = self._dag, self.constraints.allows
+        if dag is not None and not dag.joined(a, b) and (allows(a, b) or allows(b, a)):
+            return frozenset(dag.parents[max(a, b, key=self._rank.__getitem__)])
+        return self.skeleton.separator(a, b)
+
+    def is_collider(self, path: Sequence[int]) -> bool | None:
+        """Of the last node but one, on an unshielded triple or a discriminating path."""
+        separator = self.separator(path[0], path[-1])
+        return None if separator is None else path[-2] not in separator
+
+    def weak_links(
+        self, triples: Sequence[tuple[int, int, int]]
+    ) -> list[list[tuple[Pair, list[int]]]]:
+        """For each triple, the edges that vanish given the separator of its ends, with that set.
+
+        With none, what the separator says of the middle node holds even if an edge is spurious
+        (Colombo et al. 2012). Once stopped, no more are found.
+        """
+        claims: list[Claim] = []
+        for a, middle, b in triples:
+            given = sorted((self.separator(a, b) or frozenset()) - {middle})
+            claims += [(*ordered(a, middle), given), (*ordered(b, middle), given)]
+        p_values, step = np.zeros(len(claims)), len(claims) // _BATCHES + 1
+
+        def work(starts: range) -> None:
+            for at in starts:
+                if not self.control.stopped:
+                    p_values[at : at + step] = self.test.outcomes(claims[at : at + step]).p_value
+                    self.control.advance()
+
+        batches = range(0, len(claims), step)
+        self.control.stage("Checking the triples", len(batches))
+        self.control.map(work, [batches])
+        weak: list[list[tuple[Pair, list[int]]]] = [[] for _ in triples]
+        for at in np.flatnonzero(p_values > self._alpha).tolist():
+            x, y, others = claims[at]
+            weak[at // 2].append(((x, y), list(others)))
+        return weak
+
+    def separate(self, pools: Mapping[Pair, Sequence[int]], stage: str) -> bool:
+        """Remove each edge that a subset of its pool separates, by a smallest such; whether any."""
+        neighbours = self.skeleton.neighbours
+        waiting = [pair for pair in pools if pair not in self._required]
+        size, removed = 0, False
+        while waiting and not self.control.stopped:
+            self.control.stage(f"{stage} given {size}", len(waiting))
+            for batch in _without_shared_ends(waiting):
+                own = {x: pools[x, y] for x, y in batch}
+                trial = try_sets(
+                    self.test,
+                    self.control,
+                    as_ends(batch),
+                    flatten([own.get(node, ()) for node in range(self.test.size)]),
+                    self.constraints.tiers,
+                    size=size,
+                    alpha=self._alpha,
+                )
+                if (separated := trial.largest > self._alpha).any():
+                    self.skeleton.record(trial)
+                    removed = True
+                for x, y in (batch[at] for at in np.flatnonzero(separated)):
+                    neighbours[x].remove(y)
+                    neighbours[y].remove(x)
+            if size == self._depth:
+                break
+            size += 1
+            waiting = [(x, y) for x, y in waiting if y in neighbours[x] and len(pools[x, y]) >= size]
+        return removed
+
+
+def _without_shared_ends(pairs: list[Pair]) -> Iterator[list[Pair]]:
+    """`try_sets` takes a pool per variable, so pairs with pools of their own go in batches."""
+    while pairs:
+        batch, later, taken = [], [], set[int]()
+        for pair in pairs:
+            if taken.isdisjoint(pair):
+                batch.append(pair)
+                taken.update(pair)
+            else:
+                later.append(pair)
+        yield batch
+        pairs = later

@@ -1,0 +1,55 @@
+"""From a skeleton and its separators to the marks of a PAG."""
+
+from collections.abc import Sequence
+
+from headwater.errors import listed
+from headwater.graph.ancestral import CIRCLE, HEAD, TAIL, Marks
+from headwater.graph.ancestral_rules import Judge, apply_rules
+from headwater.search.hidden.evidence import Evidence
+
+
+def known_marks(evidence: Evidence) -> Marks:
+    """The skeleton, with only the marks that the knowledge gives."""
+    constraints, pairs = evidence.constraints, evidence.skeleton.edges()
+    marks = Marks(evidence.test.size, pairs, constraints.tiers.tolist())
+    for tail, head in constraints.required:
+        marks.direct(tail, head)
+    # That a cannot cause b does not make b cause a: the other end keeps its circle.
+    for pair in pairs:
+        for a, b in (pair, pair[::-1]):
+            if not constraints.allows(a, b):
+                marks.put(HEAD, a, b)
+    return marks
+
+
+def orient(evidence: Evidence, judge: Judge, selection_bias: bool) -> Marks:
+    """The knowledge, then the unshielded colliders, then Zhang's rules."""
+    marks = known_marks(evidence)
+    for a, middle, b in marks.unshielded():
+        is_collider = evidence.is_collider((a, middle, b))
+        if is_collider:
+            marks.put_collider(a, middle, b)
+        elif is_collider is None:
+            marks.unexplained.add((a, b))
+    apply_rules(marks, judge, selection_bias)
+    return marks
+
+
+def notes_on(marks: Marks, names: Sequence[str]) -> list[str]:
+    notes = []
+    if clashes := [f"{names[a]} and {names[b]}" for a, b in marks.contradictions()]:
+        notes.append(
+            f"The tests conflict on {listed(clashes)}: arrows lead from the first to the second, "
+            "but their own edge denies it. Trust the marks around them less."
+        )
+    if halves := [
+        f"{names[a]} --o {names[b]}"
+        for a in range(len(names))
+        for b in marks.having(TAIL, a)
+        if marks.at[b][a] is CIRCLE
+    ]:
+        notes.append(
+            f"The edges {listed(halves)} are shown as o-o, though the first variable is a cause "
+            "of the second or of the selection."
+        )
+    return notes
