@@ -176,6 +176,14 @@ def test_the_example_with_its_knowledge_gives_the_true_graph(run):
     assert found == {(cause, effect, "directed") for effect in causes for cause in causes[effect]}
 
 
+def test_hidden_gives_a_pag(run):
+    status, out, _ = run("discover", ORCHARD, "--hidden")
+    assert (status, out.split()[0]) == (0, "PAG")
+    status, _, errors = run("discover", ORCHARD, "--hidden", "--method", "order")
+    assert status == 2
+    assert "gfci" in errors
+
+
 def test_sachs(run, public_data):
     status, out, _ = run("discover", public_data / "sachs" / "observational.csv", "--json")
     document = json.loads(out)

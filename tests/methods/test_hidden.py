@@ -95,7 +95,15 @@ def test_a_hidden_cause_is_found_from_data(method):
     simulation = drawn("ab hb hc dc ce", hidden="h")
     graph = hw.discover(simulation.data, method).graph
     assert graph == simulation.graph.pag(hidden="h")
-    assert {("b", "c", "bidirected"), ("c", "e", "directed")} <= {e.normalised() for e in graph.edges}
+    assert {("b", "c", "bidirected"), ("c", "e", "directed")} <= {
+        e.normalised() for e in graph.edges
+    }
+
+
+def test_gfci_can_start_from_fges():
+    simulation = drawn("ab hb hc dc ce", hidden="h")
+    result = hw.discover(simulation.data, "gfci", first_search="fges")
+    assert result.graph == simulation.graph.pag(hidden="h")
 
 
 @each_method

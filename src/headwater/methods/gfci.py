@@ -34,11 +34,18 @@ class GFCI(FCI):
     def begin(self, evidence: "Evidence", problem: "ConstraintProblem") -> None:
         from headwater.graph.pattern import Pattern
         from headwater.scores.choice import Recipe, classic_score
+        from headwater.search.equivalence import search_greedily
         from headwater.search.learning import Learner, default_restarts
 
         table, control = problem.table, evidence.control
         size = len(table.columns)
         recipe = Recipe(chosen_score(self.score, table, classic_score), self.penalty, None, size)
         learner = Learner(recipe, problem.constraints, default_restarts(recipe, table), self.seed)
-        found = learner.learn(table, control).found
+        if self.first_search == "order":
+            found = learner.learn(table, control).found
+        else:
+            score = learner.score(learner.filled(table, control), control)
+            found = search_greedily(
+                score, problem.constraints, control, turning=False, threaded=True
+            )
         evidence.find_skeleton(within=Pattern(size, found.arrows()))

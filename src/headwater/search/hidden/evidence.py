@@ -25,7 +25,12 @@ class Evidence:
     skeleton: Skeleton
 
     def __init__(
-        self, test: Test, constraints: Constraints, control: Control, alpha: float, depth: int | None
+        self,
+        test: Test,
+        constraints: Constraints,
+        control: Control,
+        alpha: float,
+        depth: int | None,
     ) -> None:
         self.test, self.constraints, self.control = test, constraints, control
         self._alpha, self._depth = alpha, depth
@@ -115,7 +120,9 @@ class Evidence:
             if size == self._depth:
                 break
             size += 1
-            waiting = [(x, y) for x, y in waiting if y in neighbours[x] and len(pools[x, y]) >= size]
+            waiting = [
+                (x, y) for x, y in waiting if y in neighbours[x] and len(pools[x, y]) >= size
+            ]
         return removed
 
 

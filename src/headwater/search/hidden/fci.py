@@ -30,7 +30,9 @@ def fci(evidence: Evidence, selection_bias: bool) -> Marks:
 def _pools(evidence: Evidence, sure: Marks) -> dict[Pair, list[int]]:
     """Where to look for the separator of each edge that may still have one."""
     at = sure.at
-    causes = [{other for other in own if at[other][node] is not HEAD} for node, own in enumerate(at)]
+    causes = [
+        {other for other in own if at[other][node] is not HEAD} for node, own in enumerate(at)
+    ]
 
     @cache
     def above(node: int) -> set[int]:
