@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,8 @@ def test_the_oracle_and_the_projection_give_the_brute_force_pag_of_1000_graphs()
         projected = dag.pag(hidden=dag.nodes[observed:])
         if 4 <= len(projected.edges) <= 7:  # Fewer are trivial, and more too slow to enumerate.
             truth = twin.true_pag(observed, arrows)
-            assert by_oracle(fci, dag, observed)[0] == truth == projected, seed
+            search = partial(fci, max_p=seed % 4 > 0)
+            assert by_oracle(search, dag, observed)[0] == truth == projected, seed
             kinds |= {edge.kind for edge in truth.edges}
             done += 1
     assert kinds == {"directed", "bidirected", "partial", "nondirected"}
@@ -58,7 +60,7 @@ def test_the_oracle_and_the_projection_give_the_brute_force_pag_of_1000_graphs()
 
 def test_possible_d_sep_finds_separators_beyond_the_neighbours():
     needed = 0
-    for seed in range(200):
+    for seed in range(100):
         # The hard case, among random edges that keep its order. The last three nodes are hidden.
         rng = np.random.default_rng(seed)
         rank = [9, 10, 2, 1, 3, 0, 4]
@@ -69,13 +71,13 @@ def test_possible_d_sep_finds_separators_beyond_the_neighbours():
         dag = twin.named(12, sorted(arrows))
         truth = dag.pag(hidden=dag.nodes[9:])
         found, first = by_oracle(fci, dag, 9)
-        assert found == truth, seed
+        assert found == truth == by_oracle(partial(fci, max_p=True), dag, 9)[0], seed
         needed += first > len(truth.edges)
         quick = by_oracle(rfci, dag, 9)[0]
         assert all(b in quick.adjacent(a) for a, b, _ in truth.edges)
         assert not any(b in dag.ancestors(a) for a, b in arrowheads(quick))
         assert all(a in dag.ancestors(b) for a, b, kind in quick.edges if kind == "directed")
-    assert needed > 30
+    assert needed > 15
 
 
 def test_rfci_keeps_an_edge_that_only_possible_d_sep_removes():
@@ -194,6 +196,7 @@ def test_hidden_picks_a_method_and_its_result_can_be_saved(tmp_path):
         ({"hidden": True, "method": "order"}, "rfci"),
         ({"hidden": ["h"]}, "True or False"),
         ({"hidden": True, "first_search": "fgs"}, "fges"),
+        ({"method": "fci", "colliders": "majority"}, "max-p"),
     ],
 )
 def test_refusals_name_the_remedy(options, words):

@@ -1,8 +1,10 @@
 """FCI and RFCI, which allow for hidden common causes."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from headwater.errors import unknown
 from headwater.methods import base
 from headwater.methods.constraint import ConstraintMethod
 
@@ -13,11 +15,11 @@ if TYPE_CHECKING:
     from headwater.search.constraint_problem import ConstraintProblem
     from headwater.search.hidden.evidence import Evidence
 
+_COLLIDER_RULES = ("sepset", "max-p")
+
 
 @dataclass(frozen=True, kw_only=True)
-class FCI(ConstraintMethod):
-    name = "fci"
-    summary = "Tests of independence that allow for hidden common causes; returns a PAG."
+class PagMethod(ConstraintMethod):
     assumes = "No feedback, independent rows, faithfulness, and the test's model."
 
     selection_bias: bool = base.SELECTION_BIAS.field(False)
@@ -26,11 +28,9 @@ class FCI(ConstraintMethod):
         """Find the first skeleton."""
         evidence.find_skeleton()
 
+    @abstractmethod
     def finish(self, evidence: "Evidence") -> "Marks":
         """Thin the skeleton further, and orient it."""
-        from headwater.search.hidden.fci import fci
-
-        return fci(evidence, self.selection_bias)
 
     def search(self, problem: "ConstraintProblem", control: "Control") -> "tuple[Graph, list[str]]":
         from headwater.graph import PAG
@@ -46,7 +46,25 @@ class FCI(ConstraintMethod):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RFCI(FCI):
+class FCI(PagMethod):
+    name = "fci"
+    summary = "Tests of independence that allow for hidden common causes; returns a PAG."
+
+    colliders: str = base.COLLIDERS.field("max-p")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.colliders not in _COLLIDER_RULES:
+            raise unknown(f"rule for colliders in {self.name}:", self.colliders, _COLLIDER_RULES)
+
+    def finish(self, evidence: "Evidence") -> "Marks":
+        from headwater.search.hidden.fci import fci
+
+        return fci(evidence, self.selection_bias, max_p=self.colliders == "max-p")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RFCI(PagMethod):
     name = "rfci"
     summary = "FCI with local checks in place of its widest tests; returns a PAG."
 

@@ -2,7 +2,7 @@
 
 from headwater.errors import HeadwaterError, listed
 from headwater.methods.base import Option
-from headwater.methods.fci import FCI
+from headwater.methods.fci import PagMethod
 from headwater.methods.gfci import GFCI
 from headwater.methods.registry import METHODS
 
@@ -16,7 +16,7 @@ def method_for(method: str, hidden: object) -> str:
         return method
     if name == "auto":
         return GFCI.name
-    able = [other for other, cls in METHODS.items() if issubclass(cls, FCI)]
+    able = [other for other, cls in METHODS.items() if issubclass(cls, PagMethod)]
     if name not in able:
         raise HeadwaterError(
             f"The option hidden asks for a PAG, which the method {name} does not give. "

@@ -11,6 +11,7 @@ from headwater.graph.pattern import Pair, Pattern
 from headwater.graph.traversal import causes_first
 from headwater.independence.interface import Claim, Test
 from headwater.scores.interface import flatten
+from headwater.search.colliders import find_colliders
 from headwater.search.skeleton import Skeleton, as_ends, find_skeleton
 from headwater.search.subsets import try_sets
 
@@ -37,6 +38,8 @@ class Evidence:
         self._required = {ordered(*pair) for pair in constraints.required}
         self._dag: Pattern | None = None
         self._rank: dict[int, int] = {}
+        self._removed_late: set[Pair] = set()
+        self._verdicts: dict[tuple[int, ...], bool] = {}
 
     def find_skeleton(self, within: Pattern | None = None) -> None:
         """Search all pairs, or the edges of a DAG, which is trusted on the other pairs."""
@@ -54,15 +57,44 @@ class Evidence:
 
     def separator(self, a: int, b: int) -> frozenset[int] | None:
         """A set that makes the two independent, if one is known."""
+        by_dag = self._by_dag(a, b)
+        return self.skeleton.separator(a, b) if by_dag is None else by_dag
+
+    def _by_dag(self, a: int, b: int) -> frozenset[int] | None:
         dag, allows = self._dag, self.constraints.allows
-        if dag is not None and not dag.joined(a, b) and (allows(a, b) or allows(b, a)):
-            return frozenset(dag.parents[max(a, b, key=self._rank.__getitem__)])
-        return self.skeleton.separator(a, b)
+        if dag is None or dag.joined(a, b) or not (allows(a, b) or allows(b, a)):
+            return None
+        return frozenset(dag.parents[max(a, b, key=self._rank.__getitem__)])
+
+    def weigh_colliders(self) -> None:
+        """Judge each triple by the set of neighbours that separates its ends best, not first."""
+        colliders, tied = map(
+            set,
+            find_colliders(
+                self.test,
+                self.skeleton,
+                self.constraints,
+                self.control,
+                rule="max-p",
+                alpha=self._alpha,
+                depth=self._depth,
+            ),
+        )
+        self._verdicts = {
+            (a, middle, b): (a, middle, b) in colliders
+            for a, middle, b in self.skeleton.unshielded()
+            # No set of neighbours separates a pair that was removed late.
+            if (a, middle, b) not in tied
+            and (a, b) not in self._removed_late
+            and self._by_dag(a, b) is None
+        }
 
     def is_collider(self, path: Sequence[int]) -> bool | None:
         """Of the last node but one, on an unshielded triple or a discriminating path."""
         separator = self.separator(path[0], path[-1])
-        return None if separator is None else path[-2] not in separator
+        if separator is None:
+            return None
+        return self._verdicts.get(tuple(path), path[-2] not in separator)
 
     def weak_links(
         self, triples: Sequence[tuple[int, int, int]]
@@ -117,6 +149,7 @@ class Evidence:
                 for x, y in (batch[at] for at in np.flatnonzero(separated)):
                     neighbours[x].remove(y)
                     neighbours[y].remove(x)
+                    self._removed_late.add((x, y))
             if size == self._depth:
                 break
             size += 1

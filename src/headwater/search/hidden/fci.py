@@ -14,7 +14,7 @@ from headwater.search.hidden.evidence import Evidence
 from headwater.search.hidden.orientation import known_marks, orient
 
 
-def fci(evidence: Evidence, selection_bias: bool) -> Marks:
+def fci(evidence: Evidence, selection_bias: bool, max_p: bool = False) -> Marks:
     """Thin the skeleton by Possible-D-Sep, and orient it."""
     control, marks = evidence.control, known_marks(evidence)
     colliders = [triple for triple in marks.unshielded() if evidence.is_collider(triple)]
@@ -24,6 +24,8 @@ def fci(evidence: Evidence, selection_bias: bool) -> Marks:
     control.stage("Finding Possible-D-Sep", len(marks.pairs()))
     [pools] = control.map(lambda sure: _pools(evidence, sure), [marks])
     evidence.separate(pools, "Testing Possible-D-Sep")
+    if max_p:
+        evidence.weigh_colliders()
     return orient(evidence, evidence.is_collider, selection_bias)
 
 
