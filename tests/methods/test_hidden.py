@@ -202,3 +202,25 @@ def test_hidden_picks_a_method_and_its_result_can_be_saved(tmp_path):
 def test_refusals_name_the_remedy(options, words):
     with pytest.raises(hw.HeadwaterError, match=words):
         hw.discover(noise("ab"), **options)
+
+
+@pytest.mark.parametrize("network", ["asia", "cancer", "earthquake", "survey", "sachs", "child"])
+def test_fci_joins_the_pairs_that_causal_learn_does_and_errs_no_more(public_data, network):
+    folder = public_data / "conformance_causal_learn"
+    tables = folder / "bnlearn_discrete_10000"
+    data = pd.read_csv(tables / "data" / f"{network}.txt.gz", sep=r"\s+")
+    names = list(data)
+    stored = f"bnlearn_discrete_10000_{network}_fci_chisq_0.05.txt"
+    marks = np.array([*" >o-"])[np.loadtxt(folder / "benchmark_returned_results" / stored, int)]
+    edges = {
+        hw.graph.Edge(names[a], names[b], kind).normalised()
+        for a, b in np.argwhere(marks != " ")
+        if (kind := {**twin.KINDS, "oo": "nondirected"}.get(marks[a, b] + marks[b, a]))
+    }
+    theirs = hw.Graph(names, edges)
+    lines = (tables / "truth_dag_graph" / f"{network}.graph.txt").read_text().splitlines()
+    truth = hw.DAG(names, [line.split()[1::2] for line in lines if "-->" in line]).pag()
+    types = dict.fromkeys(names, "categorical")
+    ours = hw.discover(data, "fci", test="chi-squared", alpha=0.05, types=types).graph
+    assert hw.compare(ours, theirs).adjacency_f1 == 1
+    assert hw.compare(ours, truth).errors <= hw.compare(theirs, truth).errors
