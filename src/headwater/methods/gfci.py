@@ -45,7 +45,5 @@ class GFCI(FCI):
             found = learner.learn(table, control).found
         else:
             score = learner.score(learner.filled(table, control), control)
-            found = search_greedily(
-                score, problem.constraints, control, turning=False, threaded=True
-            )
+            found = search_greedily(score, problem.constraints, control, threaded=True)
         evidence.find_skeleton(within=Pattern(size, found.arrows()))
