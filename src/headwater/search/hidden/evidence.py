@@ -12,8 +12,8 @@ from headwater.graph.traversal import causes_first
 from headwater.independence.interface import Claim, Test
 from headwater.scores.interface import flatten
 from headwater.search.colliders import find_colliders
-from headwater.search.skeleton import Skeleton, as_ends, find_skeleton
-from headwater.search.subsets import try_sets
+from headwater.search.skeleton import Skeleton, find_skeleton
+from headwater.search.subsets import as_ends, try_sets
 
 _BATCHES = 16
 
