@@ -37,6 +37,7 @@ BOSS = _andrey(
 )
 PC = _andrey("andrey-pc", "pc", {"alpha": 0.01}, {"indep_test": "degen_gauss"})
 ANDREY_CLIMB = _andrey("andrey-hc", "hc", {"lambda_value": 1.0})
+GES = _andrey("andrey-ges", "ges", {"lambda_value": 2.0})
 LINGAM = _andrey("andrey-lingam", "direct_lingam", {})
 MIIC = Contender("pyagrum-miic", "pyagrum", {"algorithm": "useMIIC"})
 GREEDY = Contender("pyagrum-greedy", "pyagrum", {"algorithm": "useGreedyHillClimbing"})
