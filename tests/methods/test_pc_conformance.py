@@ -21,9 +21,9 @@ CASES = {
     "linear_10_pc_fisherz_0.05_stable_0_2": ("fisher-z", "sepset", 13),
     # Ranks by the p-value without the middle.
     "linear_10_pc_fisherz_0.05_stable_0_4": ("fisher-z", "sepset", 7),
-    # Meek's first rule could direct X8 - X9 either way; we draw X8 -> X9, and note the collider.
+    # We find and draw the collider X8 -> X9 <- X3; it has X9 -> X8, and so X8 -> X18.
     "linear_10_pc_fisherz_0.05_stable_1_-1": ("fisher-z", "max-p", 2),
-    # Draws X1 -> X9 <- X3, which our stricter rule leaves open, and two arrows that follow.
+    # Draws X1 -> X9 <- X3, which the conservative rule leaves open, and two arrows that follow.
     "linear_10_pc_fisherz_0.05_stable_2_-1": ("fisher-z", "conservative", 4),
     # Colliders conflict over X3 - X10; we keep X3 -> X10, and two arrows at X10 come with it.
     "discrete_10_pc_chisq_0.05_stable_0_-1": ("chi-squared", "sepset", 3),
