@@ -21,6 +21,7 @@ _KEYS = ["row", "contender"]
 _HEADINGS = {
     "time_ratio": "Time ÷ ours",
     "peak_mb": "Peak MB",
+    "shd": "SHD",
     "shd_cpdag": "SHD",
     "bic": "BIC",
 }

@@ -15,7 +15,7 @@ from headwater.graph import Graph
 from headwater.graph.pattern import Pair, Pattern
 from headwater.independence.choice import build_test, default_test
 from headwater.independence.custom import TestFunction
-from headwater.independence.interface import Test
+from headwater.independence.interface import Claim, Test
 from headwater.knowledge import Knowledge
 from headwater.result import Result
 from headwater.scores.interface import flatten
@@ -67,20 +67,12 @@ class ConstraintProblem:
         names, required = self.table.names, set(self.constraints.required)
         number = {name: position for position, name in enumerate(names)}
         pairs = [(number[source], number[target]) for source, target, _ in graph.edges]
-        parents: list[set[int]] = [set() for _ in names]
-        for (a, b), edge in zip(pairs, graph.edges, strict=True):
-            if edge.kind == "directed":
-                parents[b].add(a)
-        claims = [
-            (a, b, sorted((parents[b] if a in parents[b] else parents[a] | parents[b]) - {a, b}))
-            for a, b in pairs
-        ]
         if control.stopped:
             # The graph may be dense and the test slow, and the user is waiting.
             strength, sign, p_values = np.zeros((3, len(pairs)))
             notes = [*notes, "Pairs not yet separated are joined, and no strength was measured."]
         else:
-            _, strength, sign, p_values = self.test.outcomes(claims)
+            _, strength, sign, p_values = self.test.outcomes(_claims(graph, pairs))
         for at in np.flatnonzero(np.isnan(strength)).tolist():
             z = NormalDist().inv_cdf(max(p_values[at] / 2, 1e-300))
             strength[at] = np.sqrt(-np.expm1(-z * z / self.table.n_rows))
@@ -132,3 +124,15 @@ class ConstraintProblem:
             "test: each test used the rows that are complete in its own columns. This assumes "
             "that whether a cell is missing does not depend on the data."
         ]
+
+
+def _claims(graph: Graph, pairs: list[Pair]) -> list[Claim]:
+    """Each edge's ends, given the target's other parents; with no direction, given both ends'."""
+    parents: list[set[int]] = [set() for _ in graph.nodes]
+    for (a, b), edge in zip(pairs, graph.edges, strict=True):
+        if edge.kind == "directed":
+            parents[b].add(a)
+    return [
+        (a, b, sorted((parents[b] if a in parents[b] else parents[a] | parents[b]) - {a, b}))
+        for a, b in pairs
+    ]
