@@ -4,6 +4,10 @@ An adapter puts the table in the form that the library takes, and returns two fu
 public call, which alone is timed, and one that turns its answer into (source, target, kind).
 """
 
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 
 from benchmarks.exchange import coded, labelled
@@ -58,6 +62,26 @@ def andrey(frame, method, numeric=None, mixed=None):
     return lambda: getattr(andrey, method)(values, **options), edges
 
 
+def andrey_fci(frame, alpha):
+    import andrey
+
+    values, names = _standardised(frame), list(frame.columns)
+    kinds = {(1, 2): "directed", (2, 2): "bidirected", (3, 2): "partial", (1, 1): "undirected"}
+
+    def edges(output):
+        marks = output.structure.to_numpy()  # The mark at the row's node; 3 is a circle.
+        pairs = [
+            (i, j) if (marks[i, j], marks[j, i]) in kinds else (j, i)
+            for i, j in np.argwhere(np.triu(marks))
+        ]
+        return [
+            (names[i], names[j], kinds.get((marks[i, j], marks[j, i]), "nondirected"))
+            for i, j in pairs
+        ]
+
+    return lambda: andrey.fci(values, alpha=alpha), edges
+
+
 def pyagrum(frame, algorithm):
     import pyagrum
 
@@ -68,6 +92,29 @@ def pyagrum(frame, algorithm):
         return learner.learnDAG().arcs(), learner.nameFromId
 
     return learn, lambda found: [(*map(found[1], arc), "directed") for arc in found[0]]
+
+
+def bnlearn(frame, algorithm):
+    """R starts and reads the table first, so that only the search is timed."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        np.savetxt(path, coded(frame), "%d", ",")
+        command = ["Rscript", Path(__file__).with_name("bnlearn.R"), path, algorithm]
+        r = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        if not r.stdout.readline():
+            raise RuntimeError("R could not run bnlearn")
+
+    def learn():
+        print(file=r.stdin, flush=True)
+        if not (answer := r.stdout.readline()):
+            raise RuntimeError(f"bnlearn's {algorithm} failed")
+        return answer
+
+    def edges(answer):
+        ends = [frame.columns[int(at)] for at in answer.split()]
+        return [(a, b, "directed") for a, b in zip(ends[::2], ends[1::2], strict=True)]
+
+    return learn, edges
 
 
 def dagma(frame, **options):

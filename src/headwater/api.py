@@ -12,16 +12,21 @@ from headwater.errors import listed
 from headwater.files import PathLike
 from headwater.knowledge import Knowledge
 from headwater.knowledge_files import as_knowledge
+from headwater.methods.hidden import method_for
 from headwater.methods.registry import configure
 from headwater.reproduce import plain, reproducing_command
 from headwater.result import Result
 from headwater.table import load_table, read_frame
+
+# Reasons to set a column aside that do not hold once it is named as context.
+_CLOCKS = ("a date or time", "a row number")
 
 
 def discover(
     data: object,
     method: str = "auto",
     *,
+    hidden: bool = False,
     knowledge: Knowledge | PathLike | None = None,
     columns: Iterable[object] | None = None,
     exclude: Iterable[object] | None = None,
@@ -42,6 +47,8 @@ def discover(
         A file's path, a pandas or Polars frame, an Arrow table or a 2-D array. It is not changed.
     method
         One of the names that ``headwater methods`` lists.
+    hidden
+        Allow for hidden common causes and return a `PAG`, by default with the method ``gfci``.
     knowledge
         A `Knowledge`, or the path of a knowledge file.
     columns, exclude
@@ -72,6 +79,7 @@ def discover(
       rain --> wet
       hose --> wet
     """
+    method = method_for(method, hidden)
     configured = configure(method, options)
     inputs = [Path(given) for given in (data, knowledge) if isinstance(given, str | os.PathLike)]
     frame = read_frame(data, sheet)
@@ -81,6 +89,9 @@ def discover(
     keep = [*known.names, *([str(options["target"])] if options.get("target") is not None else [])]
     choices: dict[str, Any] = {"columns": columns, "exclude": exclude, "types": types, "rows": rows}
     table = load_table(frame, keep=keep, interventions=interventions, **choices)
+    if clocks := [name for name in known.context if table.set_aside.get(name) in _CLOCKS]:
+        choices["types"] = {**dict.fromkeys(clocks, "continuous"), **(types or {})}
+        table = load_table(frame, keep=keep, interventions=interventions, **choices)
     notes = list(table.notes)
     if known:
         known.check_names([*frame.columns, *table.set_aside])

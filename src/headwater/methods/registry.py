@@ -5,13 +5,39 @@ from typing import Any
 from headwater.errors import unknown
 from headwater.methods.auto import Auto
 from headwater.methods.base import Method, Option
+from headwater.methods.cd_nod import CDNOD
+from headwater.methods.exact import Exact
+from headwater.methods.fci import FCI, RFCI
+from headwater.methods.ges import FGES, GES, XGES
+from headwater.methods.gfci import GFCI
+from headwater.methods.hill_climb import HillClimb
+from headwater.methods.ic import IC, ICStar
+from headwater.methods.kpc import KernelPC
+from headwater.methods.mmhc import Mmhc
 from headwater.methods.order import Order
+from headwater.methods.pc import PC
+from headwater.methods.sgs import SGS
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
     for method in (
         Auto,
         Order,
+        HillClimb,
+        Exact,
+        Mmhc,
+        PC,
+        SGS,
+        IC,
+        ICStar,
+        KernelPC,
+        CDNOD,
+        GES,
+        FGES,
+        XGES,
+        FCI,
+        RFCI,
+        GFCI,
     )
 }
 
