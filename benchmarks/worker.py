@@ -1,5 +1,6 @@
 """One measurement in a process of its own: `python -m benchmarks.worker FOLDER`."""
 
+import gc
 import json
 import re
 import sys
@@ -27,6 +28,7 @@ def _timed(call):
     events = sys.modules.get("numba.core.event")
     for _ in range(2):
         with events.install_recorder("numba:compiler_lock") if events else nullcontext() as seen:
+            gc.collect()  # Or the warm-up's garbage is charged to the call.
             start = time.perf_counter()
             answer = call()
             seconds = time.perf_counter() - start
