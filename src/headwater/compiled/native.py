@@ -1,4 +1,4 @@
-"""What Numba lacks: a call by address, and the atomic steps that let threads share a table."""
+"""What Numba lacks: a call by address, a bit count, and atomic steps for sharing a table."""
 
 from collections.abc import Callable
 from typing import Any
@@ -47,6 +47,11 @@ def _store_release(typing_context: Any, array: Any, index: Any, value: Any) -> A
     return numba.void(array, numba.int64, array.dtype), generate
 
 
+def _count_bits(typing_context: Any, word: Any) -> Any:
+    return numba.int64(numba.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+count_bits: Callable[[int], int] = intrinsic(_count_bits)
 #: `call(address, a, b)` calls a `Callback`.
 call: Callable[[int, int, int], float] = intrinsic(_call)
 #: `add_atomic(array, index, amount)` adds, and returns the value from before.

@@ -25,6 +25,7 @@ F64 = Annotated[NDArray[np.float64], np.float64, 1]
 U8Matrix = Annotated[NDArray[np.uint8], np.uint8, 2]
 I16Matrix = Annotated[NDArray[np.int16], np.int16, 2]
 I32Matrix = Annotated[NDArray[np.int32], np.int32, 2]
+I64Matrix = Annotated[NDArray[np.int64], np.int64, 2]
 F32Matrix = Annotated[NDArray[np.float32], np.float32, 2]
 F64Matrix = Annotated[NDArray[np.float64], np.float64, 2]
 

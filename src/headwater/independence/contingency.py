@@ -1,12 +1,12 @@
 """Pearson's chi-squared and the likelihood ratio G², summed over the strata of those given."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from headwater.compiled import callback, kernel, unpack
-from headwater.compiled.records import I32, I32Matrix
+from headwater.compiled.native import count_bits
+from headwater.compiled.records import F64, I32, I32Matrix, I64Matrix
 from headwater.independence.interface import (
     COUNT,
     SIGN,
@@ -24,6 +24,9 @@ from headwater.table import Table
 
 # Strata are counted in blocks of about this many cells, which bounds the working space.
 _CELLS = 1 << 18
+# A table up to this size is counted from bit sets, 64 rows at a time; a larger one, row by row.
+_BIT_CELLS = 256
+_BIT_LEVELS = 16
 
 
 class _Data(NamedTuple):
@@ -31,7 +34,13 @@ class _Data(NamedTuple):
     codes: I32Matrix
     levels: I32
     has_gaps: I32
+    #: The rows at each level as bits, and each variable's first such set; -1 if it has none.
+    bits: I64Matrix
+    first_bits: I32
+    masks: I64Matrix
     pearson: int
+    #: 2 x ln x for each count.
+    entropy: F64
     strata: I32
     renumbered: I32
     cells: I32
@@ -46,6 +55,14 @@ class ContingencyTest(Test):
         self._codes = np.array([table.codes(at) for at in range(self.size)], np.int32)
         self._levels = np.maximum(self._codes.max(axis=1) + 1, 1)
         self._has_gaps = (self._codes.min(axis=1) < 0).astype(np.int32)
+        counts = np.arange(table.n_rows + 1.0)
+        self._entropy = 2 * counts * np.log(np.maximum(counts, 1))
+        few = np.where(self._levels <= _BIT_LEVELS, self._levels, 0)
+        self._first_bits = np.where(few > 0, np.cumsum(few) - few, -1).astype(np.int32)
+        self._bits = np.zeros((few.sum(), -(-table.n_rows // 64)), np.int64)
+        for codes, first, count in zip(self._codes, self._first_bits, few, strict=True):
+            packed = np.packbits(codes == np.arange(count, dtype=np.int32)[:, None], axis=1)
+            self._bits.view(np.uint8)[first : first + count, : packed.shape[1]] = packed
 
     def tester(self) -> Tester:
         rows, most = self._codes.shape[1], int(self._levels.max())
@@ -53,7 +70,11 @@ class ContingencyTest(Test):
             self._codes,
             self._levels,
             self._has_gaps,
+            self._bits,
+            self._first_bits,
+            np.empty((_BIT_CELLS, self._bits.shape[1]), np.int64),
             self._pearson,
+            self._entropy,
             strata=np.empty(rows, np.int32),
             renumbered=np.empty(rows * most, np.int32),
             cells=np.empty(max(_CELLS, most * most), np.int32),
@@ -93,6 +114,37 @@ def _stratify(address: int, asked: int) -> int:
 
 
 @kernel
+def _count_by_bits(address: int, asked: int) -> int:
+    """Fill the cells of a small table and return its number of strata; 0 for a large one."""
+    data, question = unpack(address, _Data), unpack(asked, Question)
+    count, masks, cells = question.head[COUNT], data.masks, 1
+    for i in range(count + 2):
+        variable = question.given[i] if i < count else question.head[X + i - count]
+        cells *= data.levels[variable]
+        if cells > _BIT_CELLS or data.first_bits[variable] < 0:
+            return 0
+    words, made = masks.shape[1], 1
+    for word in range(words):
+        masks[0, word] = -1
+    for i in range(count + 1):
+        variable = question.given[i] if i < count else question.head[X]
+        levels, sets = data.levels[variable], data.bits[data.first_bits[variable] :]
+        # From the last, so that each mask is split before its place is taken.
+        for part in range(made * levels - 1, -1, -1):
+            whole, own, target = masks[part // levels], sets[part % levels], masks[part]
+            for word in range(words):
+                target[word] = whole[word] & own[word]
+        made *= levels
+    levels, sets = data.levels[question.head[Y]], data.bits[data.first_bits[question.head[Y]] :]
+    for cell in range(cells):
+        whole, own, total = masks[cell // levels], sets[cell % levels], 0
+        for word in range(words):
+            total += count_bits(whole[word] & own[word])
+        data.cells[cell] = total
+    return int(made // data.levels[question.head[X]])
+
+
+@kernel
 def _stratum(address: int, start: int, height: int, width: int) -> tuple[float, int, int, float]:
     """One table's statistic, degrees of freedom, rows, and covariance of the codes."""
     data = unpack(address, _Data)
@@ -116,9 +168,15 @@ def _stratum(address: int, start: int, height: int, width: int) -> tuple[float, 
             trend += (seen - expected) * i * j
             if data.pearson and expected > 0:
                 statistic += (seen - expected) ** 2 / expected
-            elif seen:
-                statistic += 2 * seen * math.log(seen / expected)
-    return statistic, (used_x - 1) * (used_y - 1), total, trend
+            elif not data.pearson:
+                statistic += data.entropy[seen]
+    if not data.pearson:
+        statistic += data.entropy[total]
+        for i in range(height):
+            statistic -= data.entropy[across[i]]
+        for j in range(width):
+            statistic -= data.entropy[down[j]]
+    return max(statistic, 0.0), (used_x - 1) * (used_y - 1), total, trend
 
 
 @callback
@@ -126,13 +184,14 @@ def _answer(address: int, asked: int) -> float:
     data, question = unpack(address, _Data), unpack(asked, Question)
     x, y, cells, strata = question.head[X], question.head[Y], data.cells, data.strata
     xs, ys, height, width = data.codes[x], data.codes[y], data.levels[x], data.levels[y]
-    bound, area = _stratify(address, asked), height * width
+    counted, area = _count_by_bits(address, asked), height * width
+    bound = counted if counted else _stratify(address, asked)
     statistic, freedom, rows, trend, first = 0.0, 0, 0, 0.0, 0
     while first < bound:
         block = min(len(cells) // area, bound - first)
-        for cell in range(block * area):
+        for cell in range(0 if counted else block * area):
             cells[cell] = 0
-        for row in range(len(strata)):
+        for row in range(0 if counted else len(strata)):
             stratum = strata[row] - first
             if 0 <= stratum < block:
                 cells[np.uint32(stratum * area + xs[row] * width + ys[row])] += 1

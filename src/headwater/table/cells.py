@@ -42,7 +42,10 @@ def why_not_to_read(name: str, series: pd.Series) -> str | None:
     if not isinstance(series.dtype, pd.StringDtype | pd.CategoricalDtype):
         return None
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return None if series.cat.ordered else inference.why_text_is_no_variable(name, series)
+        few = len(series.dtype.categories) <= inference.MOST_ORDINAL_LEVELS < series.count()
+        return (
+            None if few or series.dtype.ordered else inference.why_text_is_no_variable(name, series)
+        )
     if _holds_moments(series):
         return "a date or time"
     return inference.why_text_is_no_variable(name, series)
@@ -52,13 +55,13 @@ def read_cells(name: str, series: pd.Series, kind: ColumnType | None, notes: lis
     """Read a column, given the type that the user declared for it, if any."""
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return _read_categories(series.cat.remove_unused_categories())
+        return _read_categories(pd.Categorical(series.array))
     if isinstance(dtype, pd.PeriodDtype):
         return Cells(_seconds(series.dt.to_timestamp()))
     if dtype.kind in "mM":
         return Cells(_seconds(series))
     if dtype.kind == "b":
-        return _read_categories(series.astype("category"))
+        return _read_categories(pd.Categorical(series))
     if not isinstance(dtype, pd.StringDtype):
         row = next(row for row, cell in enumerate(series) if not _is_simple(cell))
         raise HeadwaterError(
@@ -79,14 +82,18 @@ def read_cells(name: str, series: pd.Series, kind: ColumnType | None, notes: lis
     return _read_labels(name, codes, dict(zip(labels, frequencies.tolist(), strict=True)), notes)
 
 
-def _read_categories(series: pd.Series) -> Cells:
-    categories, ordered = series.cat.categories, bool(series.cat.ordered)
+def _read_categories(cells: pd.Categorical) -> Cells:
+    categories, ordered = cells.categories, bool(cells.ordered)
     if categories.dtype.kind in "iuf" and (not ordered or categories.is_monotonic_increasing):
-        return Cells(series.to_numpy(np.float64, na_value=np.nan), (), ordered, categorical=True)
+        numbers = np.append(categories.to_numpy(np.float64), np.nan)
+        return Cells(numbers[cells.codes], (), ordered, categorical=True)
+    labels = categories.tolist()
+    used = np.flatnonzero(np.bincount(cells.codes.astype(np.int64) + 1)[1:]).tolist()
     if not ordered:
-        series = series.cat.reorder_categories(sorted(categories, key=_label_order))
-    labels = tuple(map(str, series.cat.categories))
-    return Cells(as_values(np.asarray(series.cat.codes, np.int64)), labels, ordered)
+        used.sort(key=lambda code: _label_order(labels[code]))
+    recoded = np.full(len(labels) + 1, np.nan)
+    recoded[used] = np.arange(len(used))
+    return Cells(recoded[cells.codes], tuple(str(labels[code]) for code in used), ordered)
 
 
 def _label_order(label: object) -> tuple[str, str]:

@@ -115,6 +115,11 @@ class Table:
 
 def rank_codes(values: Floats) -> Ints:
     """Dense ranks from 0, with -1 for NaN."""
+    # Small whole numbers, as most levels are, need no sorting.
+    if len(values) and values.min() >= 0 and values.max() < len(values):
+        whole = values.astype(np.int64)
+        if (whole == values).all():
+            return np.asarray((np.cumsum(np.bincount(whole) > 0) - 1)[whole], np.int64)
     present = ~np.isnan(values)
     codes = np.full(len(values), -1, dtype=np.int64)
     codes[present] = np.unique(values[present], return_inverse=True)[1]
