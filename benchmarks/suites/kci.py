@@ -52,7 +52,7 @@ def theirs(tables):
 
 
 def run(bench):
-    rows, each = bench.size(2000, 300), bench.size(10, 2)
+    rows, each = bench.size(2000, 300), bench.size(4, 2)
     seeds = [seed * each + step for seed in bench.seeds for step in range(each)]
     for linked in (True, False):
         label, row = f"{rows:,} rows, {'dependent' if linked else 'independent'}", Row([])
