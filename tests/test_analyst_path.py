@@ -22,6 +22,7 @@ def trial(tmp_path):
 def test_effect_and_check_read_the_table_as_the_result_did(trial):
     result = hw.discover(trial, interventions="arm")
     result.save(saved := trial.with_suffix(".json"))
+    assert hw.load(saved) == result
     for graph in (result, hw.load(saved)):
         assert hw.effect(trial, "a", "c", graph).estimate == pytest.approx(1, abs=0.15)
         assert not any("arm" in note for note in hw.check(trial, graph).notes)

@@ -39,7 +39,7 @@ def result_text(result: Result) -> str:
         **{name: getattr(result, name) for name in _SIMPLE},
         "cost": result.cost,
         # Names alone: a saved result gets passed around, and need not tell where the data live.
-        "inputs": [path.name for path in result.inputs],
+        "inputs": sorted({path.name for path in result.inputs}),
         "knowledge": asdict(result.knowledge),
         "near_misses": None,
         **{name: frame.to_dict("records") for name, frame in frames.items()},

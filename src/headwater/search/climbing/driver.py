@@ -81,6 +81,7 @@ class _Climber:
             costs=np.zeros(size),
             gains=np.empty((size, size)),
             proposals=np.empty((size, size), np.int32),
+            ceilings=np.full(size, math.inf),
             counts=np.zeros(size, np.int32),
             keys=np.random.default_rng(0).integers(2**63, size=2 * size) | 1,
             recent=np.zeros(REMEMBERED_GRAPHS, np.int64),

@@ -33,6 +33,8 @@ class Slope(NamedTuple):
     #: The additions that the score proposes for each variable, the most promising first.
     proposals: I32Matrix
     counts: I32
+    #: No addition gains more, as far as is known; it spares most look-ups in `gains`.
+    ceilings: F64
     #: A random key for each variable as a parent, then for each as a child.
     keys: I64
     #: Hashes of the graphs that no move may lead to.
@@ -95,6 +97,7 @@ def survey(address: int) -> float:
             for at in range(len(proposed)):
                 slope.proposals[node, at], gains[proposed[at]] = proposed[at], _PROPOSED
             slope.counts[node], slope.changed[node] = len(proposed), 0
+            slope.ceilings[node] = math.inf
         total += slope.costs[node]
     return total
 
@@ -141,13 +144,15 @@ def best_move(address: int, graph: int, uphill_only: bool) -> tuple[int, int, in
     dag, gains, keys = unpack(slope.dag, Dag), slope.gains, slope.keys
     bar, move = TOLERANCE if uphill_only else -math.inf, (NO_MOVE, 0, 0)
     for child in range(len(gains)):
-        for at in range(slope.counts[child]):
+        for at in range(slope.counts[child] if slope.ceilings[child] > bar else 0):
             parent = np.int64(slope.proposals[child, at]).item()
             if leads_to(dag.ancestors, child, parent):
                 continue
             if gains[child, parent] == _PROPOSED:
                 _cost_toggle(address, parent, child)
             gain = gains[child, parent]
+            if at == 0 and gain > 0:
+                slope.ceilings[child] = gain
             if gain > bar:
                 if _is_recent(slope.recent, graph ^ edge_key(keys, parent, child)):
                     continue
