@@ -121,7 +121,7 @@ def _count_by_bits(address: int, asked: int) -> int:
     for i in range(count + 2):
         variable = question.given[i] if i < count else question.head[X + i - count]
         cells *= data.levels[variable]
-        if cells > _BIT_CELLS or data.first_bits[variable] < 0:
+        if cells > min(_BIT_CELLS, len(data.cells)) or data.first_bits[variable] < 0:
             return 0
     words, made = masks.shape[1], 1
     for word in range(words):
