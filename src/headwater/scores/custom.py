@@ -9,10 +9,11 @@ import numpy as np
 
 from headwater.errors import HeadwaterError
 from headwater.scores.interface import (
+    COST,
+    EXPLAIN,
     MOVES,
     NODE,
     PARENTS,
-    SURVEY,
     TASK,
     Query,
     Score,
@@ -72,8 +73,10 @@ class CustomScore(Score):
         listed: list[int] = query.variables[:count].tolist()
         parents = frozenset(listed)
         cost = self._cost(node, parents)
+        if query.head[TASK] == COST:
+            return cost
         promises = [cost - self._cost(node, parents - {parent}) for parent in listed]
-        if query.head[TASK] != SURVEY:
+        if query.head[TASK] == EXPLAIN:
             query.strength[:count] = [strength_of.py_func(-gain, self._rows) for gain in promises]  # type: ignore[attr-defined]
             return cost
         for candidate in np.flatnonzero(query.open).tolist():

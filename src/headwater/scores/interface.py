@@ -59,6 +59,23 @@ def flatten(lists: Sequence[Sequence[int]]) -> tuple[I64, I32]:
 
 
 @kernel
+def copy_toggled(parents: I32, toggled: int, into: I32) -> int:
+    """Write the ascending parents with one more or one fewer; return how many."""
+    count, pending = 0, True
+    for parent in parents:
+        if pending and toggled < parent:
+            into[count] = toggled
+            count += 1
+        pending &= toggled > parent
+        if parent != toggled:
+            into[count] = parent
+            count += 1
+    if pending:
+        into[count] = toggled
+    return count + pending
+
+
+@kernel
 def strength_of(gain: float, rows: float) -> float:
     """A gain in twice the log-likelihood as a number from 0 to 1 (Linfoot 1957).
 

@@ -51,7 +51,7 @@ class Learner:
             start = self.learn(_sample(table, self.recipe, rng), control).found
         if is_long:
             learner = replace(self, restarts=0)
-        elif start is None and self.recipe.score == "dirichlet":
+        elif start is None and self.recipe.score == "dirichlet" and not self._is_exact(table):
             start = self._scout_tables(table, control)
             learner = replace(self, restarts=-(-self.restarts // 8))
         score, found = learner._search(table, control, start)
@@ -82,10 +82,12 @@ class Learner:
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, 0, 1])
 
+    def _is_exact(self, table: Table) -> bool:
+        return len(table.columns) <= self.recipe.exhaustible and self.restarts > 0
+
     def _search(self, table: Table, control: Control, start: Found | None) -> tuple[Score, Found]:
         score = self.score(table, control)
-        is_small = score.size <= self.recipe.exhaustible and self.restarts
-        if is_small and (found := search_exactly(score, self.constraints, control)):
+        if self._is_exact(table) and (found := search_exactly(score, self.constraints, control)):
             return score, found
         search = partial(
             search_orders, constraints=self.constraints, control=control, seed=self.seed

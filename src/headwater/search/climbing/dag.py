@@ -11,7 +11,7 @@ import numpy as np
 from headwater.compiled import Packed, entry, kernel, unpack
 from headwater.compiled.records import I32, I64, U8, I32Matrix, U8Matrix
 from headwater.constraints import Constraints
-from headwater.scores.interface import flatten
+from headwater.scores.interface import copy_toggled, flatten
 
 
 class Dag(NamedTuple):
@@ -69,23 +69,6 @@ def has_detour(address: int, parent: int, child: int) -> bool:
     for at in range(_degree(dag, child)):
         found |= leads_to(dag.ancestors, parent, _predecessor(dag, child, at))
     return found
-
-
-@kernel
-def copy_toggled(parents: I32, toggled: int, into: I32) -> int:
-    """Write the ascending parents with one more or one fewer; return how many."""
-    count, pending = 0, True
-    for parent in parents:
-        if pending and toggled < parent:
-            into[count] = toggled
-            count += 1
-        pending &= toggled > parent
-        if parent != toggled:
-            into[count] = parent
-            count += 1
-    if pending:
-        into[count] = toggled
-    return count + pending
 
 
 @entry

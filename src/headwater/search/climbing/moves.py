@@ -8,8 +8,8 @@ import numpy as np
 from headwater.compiled import call, entry, kernel, load_acquire, unpack
 from headwater.compiled.records import F64, I32, I64, U8, F64Matrix, I32Matrix, U8Matrix
 from headwater.constraints import FORBIDDEN, REQUIRED
-from headwater.scores.interface import COST, MOVES, NODE, PARENTS, SURVEY, TASK, Query
-from headwater.search.climbing.dag import Dag, copy_toggled, has_detour, leads_to
+from headwater.scores.interface import COST, MOVES, NODE, PARENTS, SURVEY, TASK, Query, copy_toggled
+from headwater.search.climbing.dag import Dag, has_detour, leads_to
 from headwater.search.order.memo import TOLERANCE
 
 NO_MOVE, TOGGLE, REVERSE = range(3)

@@ -23,7 +23,7 @@ from headwater.compiled import (
 )
 from headwater.compiled.records import F32, F64, I32, I64, U8Matrix
 from headwater.constraints import FORBIDDEN, REQUIRED
-from headwater.scores.interface import MOVES, NODE, PARENTS, Query
+from headwater.scores.interface import MOVES, NODE, PARENTS, Query, copy_toggled
 
 # A record, in 32-bit words: hash and cost (two each), these four, then a list each of the moves'
 # variables, promises and destinations.
@@ -170,17 +170,7 @@ def _destination(address: int, state: int, move: int) -> int:
     asker = unpack(address, Asker)
     memo, query = unpack(asker.memo, Memo), unpack(asker.query, Query)
     toggled, parents = memo.words[state + _HEADER + move], parents_of(memo, state)
-    count, pending = 0, move >= len(parents)
-    for parent in parents:
-        if pending and toggled < parent:
-            query.variables[count] = toggled
-            count, pending = count + 1, False
-        if parent != toggled:
-            query.variables[count] = parent
-            count += 1
-    if pending:
-        query.variables[count] = toggled
-        count += 1
+    count = copy_toggled(parents, toggled, query.variables)
     query.head[NODE], query.head[PARENTS] = memo.words[state + _NODE], count
     return intern(address)
 
