@@ -1,5 +1,7 @@
 import errno
 import json
+import pickle
+from dataclasses import FrozenInstanceError, replace
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,13 @@ def test_a_failed_write_keeps_the_old_file(result, tmp_path, monkeypatch):
 def test_a_bad_destination_is_refused(result, tmp_path, name, words):
     with pytest.raises(hw.HeadwaterError, match=words):
         result.save(tmp_path / name)
+
+
+def test_frames_that_are_built_late_behave_as_fields(result):
+    copy = pickle.loads(pickle.dumps(result))
+    assert result.edges is result.edges and result.variables is result.variables
+    assert copy == result == replace(copy)
+    result.edges["mine"] = 1
+    assert "mine" in result.edges and "mine" in replace(result, cost=None).edges
+    with pytest.raises(FrozenInstanceError):
+        result.edges = copy.edges

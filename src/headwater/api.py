@@ -15,15 +15,16 @@ from headwater.cluster import client_of, connect
 from headwater.control import supervise
 from headwater.errors import listed
 from headwater.files import PathLike, as_path
-from headwater.knowledge import Knowledge
+from headwater.knowledge import NO_KNOWLEDGE, Knowledge
 from headwater.knowledge_files import as_knowledge
 from headwater.methods.base import Method
 from headwater.methods.hidden import method_for
 from headwater.methods.registry import configure
 from headwater.reproduce import plain, reproducing_command
-from headwater.result import Result
+from headwater.result import Result, revised
 from headwater.series.request import Request
-from headwater.table import Table, load_table, read_frame
+from headwater.table import Table, read_frame
+from headwater.table.load import table_of
 from headwater.table.options import TABLE_OPTIONS, table_options
 from headwater.table.streaming.source import Stream, parts_of
 from headwater.table.streaming.spread import placed
@@ -120,7 +121,7 @@ def discover(
                 *readers, configured.seed, _wants_moments(configured, options), source
             )
         frame = streamed.frame if streamed else read_frame(data, sheet)
-        known = as_knowledge(knowledge, frame.columns)
+        known = NO_KNOWLEDGE if knowledge is None else as_knowledge(knowledge, frame.columns)
         if context is not None:
             known = replace(known, context=(*known.context, *Knowledge(context=context).context))
         if series:
@@ -153,7 +154,7 @@ def discover(
     if streamed:
         notes += streamed.notes(table)
         if table.whole and table.whole.measured:
-            result = replace(result, rows=table.total_rows)
+            result = revised(result, rows=table.total_rows)
         table = replace(table, whole=None)
     notes += result.notes
     if control.stopped:
@@ -162,7 +163,7 @@ def discover(
     choices["sheet"] = sheet
     # A switch that is off by default has no flag that turns it off.
     chosen = {k: v for k, v in options.items() if v is not False or getattr(type(configured), k)}
-    return replace(
+    return revised(
         result,
         notes=notes,
         cut_short=control.stopped,
@@ -189,10 +190,10 @@ def _typed(
 ) -> tuple[Table, list[str]]:
     """The table and the notes so far. `choices` gains the types that the context implies."""
     keep = [*known.names, *([] if target is None else [str(target)])]
-    table = load_table(frame, keep=keep, **choices)
+    table = table_of(frame, keep=keep, **choices)
     if clocks := [name for name in known.context if table.set_aside.get(name) in _CLOCKS]:
         choices["types"] = {**dict.fromkeys(clocks, "continuous"), **(choices["types"] or {})}
-        table = load_table(frame, keep=keep, **choices)
+        table = table_of(frame, keep=keep, **choices)
     notes = list(table.notes)
     if known:
         past = lags_named(known, table.names) if lagged else {}

@@ -18,27 +18,36 @@ Outcome = TypeVar("Outcome")
 
 _TILE = 512
 _lock = threading.Lock()
-_limits: list[Any] = []
+#: For each open `single_threaded` block, the libraries that it holds and their own threads.
+_limits: list[list[tuple[Any, int]]] = []
 _allowance = threading.local()
 
 
 @cache
 def _libraries() -> Any:
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _hold() -> list[tuple[Any, int]]:
+    """`ThreadpoolController.limit` would first describe each library in full."""
+    held = [(one, threads) for one in _libraries() if (threads := one.get_num_threads()) != 1]
+    for library, _ in held:
+        library.set_num_threads(1)
+    return held
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Hold BLAS to one thread, until the last of any overlapping blocks ends."""
     with _lock:
-        _limits.append(_limits[0] if _limits else _libraries().limit(limits=1, user_api="blas"))
+        _limits.append(_limits[0] if _limits else _hold())
     try:
         yield
     finally:
         with _lock:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
+            held = _limits.pop()
+            for library, threads in () if _limits else held:
+                library.set_num_threads(threads)
 
 
 def cores() -> int:

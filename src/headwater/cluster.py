@@ -35,7 +35,8 @@ def _run(job: Callable[..., Outcome], *inputs: Any) -> Outcome:
 
 
 def is_dask_frame(data: object) -> bool:
-    return hasattr(data, "to_delayed") and hasattr(data, "columns")
+    # Asked itself, a pandas frame would look among its columns.
+    return hasattr(type(data), "to_delayed") and hasattr(data, "columns")
 
 
 def client_of(data: object) -> Any:

@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.02
 _ALONE_SECONDS = 0.0003
+_BRIEF_SECONDS = 0.02
 
 
 class Control:
@@ -28,6 +30,7 @@ class Control:
     #: Where restarts and halves of the rows are searched, if not here, and how many at once.
     executor: Executor | None = None
     slots = 1
+    _brief_until = -math.inf
 
     def __init__(self, parent: "Control | None" = None) -> None:
         #: Compiled code polls this, and a job inside another shares it.
@@ -41,6 +44,18 @@ class Control:
         """Use this executor, if any. One that does not tell its `slots` gets a task per thread."""
         if executor:
             self.executor, self.slots = executor, getattr(executor, "slots", self.threads)
+
+    @contextmanager
+    def briefly(self, is_brief: bool) -> Iterator[None]:
+        """Promise that no compiled step of this block is long, unless those before it were slow.
+
+        `map` then starts on the calling thread, as a small search takes less than waking another.
+        """
+        self._brief_until = time.monotonic() + _BRIEF_SECONDS if is_brief else -math.inf
+        try:
+            yield
+        finally:
+            self._brief_until = -math.inf
 
     def stage(self, description: str, steps: int | None = None) -> None:
         """Say what the job does next."""
@@ -65,25 +80,41 @@ class Supervisor(Control):
     """Hands work to threads, so that the caller is free to watch the clock and catch Ctrl-C."""
 
     def __init__(
-        self, threads: int, time_limit: float | None, cancel: threading.Event, bar: ProgressBar
+        self,
+        threads: int,
+        time_limit: float | None,
+        cancel: threading.Event | None,
+        bar: ProgressBar,
     ) -> None:
         super().__init__()
         self.threads, self._time_limit, self._cancel, self._bar = threads, time_limit, cancel, bar
         self._workers: set[int] = set()
-        self.pool = ThreadPoolExecutor(threads, "headwater", self._enlist)
+        self._caller = threading.get_ident()
         self._deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
         self._pauses, self._last_pause, self._clock_lock = 0, 0.0, threading.Lock()
         self._announced = False
         #: Whether the caller has left with an error, and waits only for the threads to end.
         self.abandoned = False
 
+    @cached_property
+    def pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.threads, "headwater", self._enlist)
+
+    def end_threads(self) -> None:
+        if "pool" in vars(self):
+            self.pool.shutdown(cancel_futures=True)
+
     def _enlist(self) -> None:
         self._workers.add(threading.get_ident())
         blas.allow_threads(self.threads)
 
     @property
+    def _is_cancelled(self) -> bool:
+        return self._cancel is not None and self._cancel.is_set()
+
+    @property
     def why_stopped(self) -> str:
-        if self._cancel.is_set():
+        if self._is_cancelled:
             return "it was interrupted"
         return f"it reached the time limit of {self._time_limit:g} s"
 
@@ -92,6 +123,8 @@ class Supervisor(Control):
 
     def advance(self, steps: int = 1) -> None:
         self._bar.done += steps
+        if threading.get_ident() == self._caller:
+            self._bar.refresh()
 
     def map(
         self,
@@ -102,7 +135,13 @@ class Supervisor(Control):
         """The outcomes, in order. Once stopped, those that another executor owes are left out."""
         self.poll()
         if executor is None:
-            return self._on_threads(function, list(items))
+            items, done = list(items), list[Outcome]()
+            # Ctrl-C reaches a busy caller between steps, but nobody would see a limit or an event.
+            if self._time_limit is None and self._cancel is None:
+                while len(done) < len(items) and time.monotonic() < self._brief_until:
+                    done.append(function(items[len(done)]))
+            rest = items[len(done) :]
+            return done + self._on_threads(function, rest) if rest else done
         futures = [executor.submit(function, item) for item in items]
         try:
             self._watch(futures, patient=False)
@@ -143,7 +182,7 @@ class Supervisor(Control):
                 self.poll()
 
     def poll(self) -> None:
-        if self._cancel.is_set() or (time.monotonic() > self._deadline and not self._pauses):
+        if self._is_cancelled or (time.monotonic() > self._deadline and not self._pauses):
             self.stop[0] = 1
         self._bar.refresh()
 
@@ -172,16 +211,18 @@ def supervise(
     progress: bool | None = None,
 ) -> Iterator[Supervisor]:
     """A control for one job. No thread of the job outlives the block."""
-    with ExitStack() as stack:
-        bar = stack.enter_context(ProgressBar(progress))
-        control = Supervisor(threads or blas.cores(), time_limit, cancel or threading.Event(), bar)
-        stack.enter_context(on_compile(control.announce_compiling, control.pause_clock))
-        stack.enter_context(blas.single_threaded())
-        stack.enter_context(blas.threads_allowed(control.threads))
+    bar = ProgressBar(progress)
+    control = Supervisor(threads or blas.cores(), time_limit, cancel, bar)
+    with (
+        bar,
+        on_compile(control.announce_compiling, control.pause_clock),
+        blas.single_threaded(),
+        blas.threads_allowed(control.threads),
+    ):
         try:
             yield control
         except BaseException:
             control.stop[0], control.abandoned = 1, True
             raise
         finally:
-            control.pool.shutdown(cancel_futures=True)
+            control.end_threads()

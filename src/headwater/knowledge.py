@@ -62,7 +62,7 @@ class Knowledge:
         self._refuse_contradictions()
 
     def __bool__(self) -> bool:
-        return bool(self.names)
+        return any((*self.tiers, self.required, self.forbidden, self.no_edge, self.context))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -159,3 +159,6 @@ def _pairs(option: str, given: object) -> Pairs:
             )
         pairs.append((names[0], names[1]))
     return tuple(dict.fromkeys(pairs))
+
+
+NO_KNOWLEDGE = Knowledge()

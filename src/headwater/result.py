@@ -1,19 +1,20 @@
 """What every method returns."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from headwater.files import PathLike
 from headwater.graph import DAG, PDAG, Graph
 from headwater.graph.formats.details import details_of
 from headwater.graph.formats.network import to_networkx
-from headwater.knowledge import Knowledge
+from headwater.knowledge import NO_KNOWLEDGE, Knowledge
 from headwater.table import Table
 from headwater.table.lagged import lagged_name
 from headwater.table.reading import counted
@@ -22,6 +23,27 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _TEXT: Any = pd.api.types.pandas_dtype("str")
+
+
+class _Frame:
+    """A field that also takes a function, and calls it when the frame is first read.
+
+    Two pandas frames take longer to build than a small table does to search.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, result: "Result", frame: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
+        vars(result)[self._name] = frame
+
+    def __get__(self, result: "Result", owner: type) -> pd.DataFrame:
+        if result is None:
+            raise AttributeError  # which tells `dataclass` that there is no default
+        frame: pd.DataFrame | Callable[[], pd.DataFrame] = vars(result)[self._name]
+        if callable(frame):
+            frame = vars(result)[self._name] = frame()
+        return frame
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -59,8 +81,8 @@ class Result:
     """
 
     graph: Graph
-    edges: pd.DataFrame
-    variables: pd.DataFrame
+    edges: _Frame = _Frame()
+    variables: _Frame = _Frame()
     near_misses: pd.DataFrame | None = None
     curve: pd.DataFrame | None = None
     rows: int
@@ -74,7 +96,7 @@ class Result:
     inputs: tuple[Path, ...] = ()
     #: Each column that was set aside, with the reason.
     set_aside: Mapping[str, str] = field(default_factory=dict)
-    knowledge: Knowledge = field(default_factory=Knowledge)
+    knowledge: Knowledge = NO_KNOWLEDGE
     #: The options with which the table was read, where they were given.
     reading: Mapping[str, Any] = field(default_factory=dict)
     #: The command, or the Python call, that gives this result again.
@@ -175,6 +197,11 @@ class Result:
         save(self, path, self.inputs)
 
 
+def revised(result: Result, **changes: Any) -> Result:
+    """As `dataclasses.replace`, but frames that have not been read stay unbuilt."""
+    return type(result)(**vars(result) | changes)
+
+
 def edge_frame(graph: Graph, **details: ArrayLike) -> pd.DataFrame:
     """`graph.to_frame()` with more columns. Adding each would take longer than a small search."""
     ends = {
@@ -182,12 +209,16 @@ def edge_frame(graph: Graph, **details: ArrayLike) -> pd.DataFrame:
         "target": [edge.target for edge in graph.edges],
         "kind": [edge.kind.value for edge in graph.edges],
     }
-    return pd.DataFrame({name: pd.array(cells, _TEXT) for name, cells in ends.items()} | details)
+    return pd.DataFrame({name: _text(cells) for name, cells in ends.items()} | details)
 
 
 def variable_frame(names: Sequence[str], **details: Sequence[str]) -> pd.DataFrame:
-    columns = {name: pd.array(cells, _TEXT) for name, cells in details.items()}
-    return pd.DataFrame(columns, pd.Index(names, dtype=_TEXT, name="name"), copy=False)
+    columns = {name: _text(cells) for name, cells in details.items()}
+    return pd.DataFrame(columns, pd.Index(_text(names), name="name"), copy=False)
+
+
+def _text(cells: Sequence[str]) -> Any:
+    return _TEXT.__from_arrow__(pa.array(cells, pa.large_string()))
 
 
 def table_choices(graph: object, data: object, **given: Any) -> dict[str, Any]:

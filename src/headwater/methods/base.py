@@ -2,8 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -105,16 +107,15 @@ class Method(ABC):
     time_limit: float | None = TIME_LIMIT.field()
 
     def __post_init__(self) -> None:
-        for entry in fields(self):
-            value = getattr(self, entry.name)
-            if value is None:
-                value = entry.default
-            else:
-                value = entry.metadata["option"].checked(entry.name, value)
-            object.__setattr__(self, entry.name, value)
+        for name, option in self.options().items():
+            value, default = getattr(self, name), getattr(type(self), name)
+            if value is not default:
+                value = default if value is None else option.checked(name, value)
+                object.__setattr__(self, name, value)
 
     @classmethod
-    def options(cls) -> dict[str, Option]:
+    @cache
+    def options(cls) -> Mapping[str, Option]:
         return {entry.name: entry.metadata["option"] for entry in fields(cls)}
 
     def settings(self) -> dict[str, Any]:

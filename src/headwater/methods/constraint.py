@@ -31,9 +31,12 @@ class ConstraintMethod(base.Method):
         from headwater.search.constraint_problem import ConstraintProblem
 
         problem = ConstraintProblem.of(table, knowledge, self.test)
-        graph, notes = self.search(problem, control)
         settings = replace(self, test=problem.chosen).settings()
-        return problem.result(graph, control, self.name, settings, notes)
+        # A hybrid's score may be slow, whatever its test.
+        models = {settings["test"], settings.get("score") or "gaussian"}
+        with control.briefly(table.is_small and models == {"fisher-z", "gaussian"}):
+            graph, notes = self.search(problem, control)
+            return problem.result(graph, control, self.name, settings, notes)
 
 
 @dataclass(frozen=True, kw_only=True)

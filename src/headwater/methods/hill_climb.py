@@ -1,5 +1,6 @@
 """Hill climbing over DAGs."""
 
+import math
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 class HillClimb(Scored):
     name = "hill-climb"
     summary = "Add, delete or reverse the edge that helps the score most; returns the CPDAG."
+    brief_columns = math.inf
 
     tabu: int = base.TABU.field(0)
     restarts: int = base.RESTARTS.field(0)

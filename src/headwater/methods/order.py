@@ -31,6 +31,7 @@ class Order(UnderScore):
         return classic_score(table)
 
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
+        from headwater.result import revised
         from headwater.scores.choice import Recipe
         from headwater.search.confidence import FEWEST_ROWS, gather_votes
         from headwater.search.learning import Learner, default_restarts
@@ -55,11 +56,12 @@ class Order(UnderScore):
         problem = Problem.of(table, knowledge)
         restarts = default_restarts(recipe, table) if self.restarts is None else self.restarts
         learner = Learner(recipe, problem.constraints, restarts, self.seed)
-        learned, votes = learner.learn(problem.table, control), None
+        with control.briefly(recipe.is_brief(table)):
+            learned, votes = learner.learn(problem.table, control), None
         if self.confidence:
             votes = gather_votes(learner, problem.table, learned, control)
             notes += [] if votes else ["The run ended too early to measure confidence."]
         settings = replace(self, score=score, restarts=restarts).settings()
         result = problem.result(learned, votes, self.name, settings)
-        result = replace(result, notes=notes + result.notes)
+        result = revised(result, notes=notes + result.notes)
         return result if self.target is None else result.around(str(self.target))

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from headwater.errors import HeadwaterError
 from headwater.methods import base
@@ -35,6 +35,9 @@ class UnderScore(base.Method):
 class Scored(UnderScore):
     """A method that needs only a `search`. Its result is the equivalence class of the DAG found."""
 
+    #: Up to this width, even a step that tries every family of a variable is brief.
+    brief_columns: ClassVar[float] = 14
+
     @abstractmethod
     def search(self, score: "Score", constraints: "Constraints", control: "Control") -> "Found":
         """A cheap DAG that keeps the constraints and `score.max_parents`, even if stopped early.
@@ -49,6 +52,7 @@ class Scored(UnderScore):
         return constraints
 
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
+        from headwater.result import revised
         from headwater.scores.choice import Recipe, classic_score
         from headwater.search.learning import Learner
         from headwater.search.problem import Problem
@@ -59,11 +63,15 @@ class Scored(UnderScore):
         problem = Problem.of(table, knowledge)
         learner = Learner(recipe, problem.constraints, restarts=0, seed=self.seed)
         filled = learner.filled(problem.table, control)
-        built = learner.score(filled, control)
-        found = self.search(built, self.screen(filled, problem.constraints, control), control)
+        is_brief = recipe.is_brief(table) and len(table.columns) <= self.brief_columns
+        with control.briefly(is_brief):
+            built = learner.score(filled, control)
+        screened = self.screen(filled, problem.constraints, control)
+        with control.briefly(is_brief):
+            found = self.search(built, screened, control)
         learned = learner.weighed(filled, built, found, control)
         result = problem.result(learned, None, self.name, replace(self, score=score).settings())
-        return replace(result, notes=notes + result.notes)
+        return revised(result, notes=notes + result.notes)
 
 
 def chosen_score(

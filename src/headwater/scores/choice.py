@@ -126,6 +126,10 @@ class Recipe:
         """Up to this many variables, trying every family takes no longer than restarts do."""
         return 5 if self.is_flexible else 8
 
+    def is_brief(self, table: Table) -> bool:
+        """Whether each step of a local search is over in a moment."""
+        return self.score == "gaussian" and table.is_small
+
     def rows_scored(self, table: Table) -> int:
         """Of a streamed table: all rows for correlations and counts, and else the sample."""
         if self.score in _COUNTING:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -119,8 +120,10 @@ class ConstraintProblem:
         types = [self.table.columns[number[name]].type.value for name in self.nodes]
         return Result(
             graph=graph,
-            edges=edge_frame(graph, strength=strength, sign=sign.astype(np.int64), imposed=imposed),
-            variables=variable_frame(self.nodes, type=types),
+            edges=partial(
+                edge_frame, graph, strength=strength, sign=sign.astype(np.int64), imposed=imposed
+            ),
+            variables=partial(variable_frame, self.nodes, type=types),
             rows=self.table.n_rows,
             method=method,
             options=options,

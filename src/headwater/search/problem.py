@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,15 +54,14 @@ class Problem:
         place = {arrow: at for at, arrow in enumerate(learned.found.arrows())}
         places = [place[(a, b) if (a, b) in place else (b, a)] for a, b in pairs]
         required = set(self.constraints.required)
-        edges = edge_frame(
-            graph,
-            strength=explained.strength[places],
-            sign=explained.sign[places].astype(np.int64),
-            imposed=np.array([pair in required for pair in pairs], bool),
-        )
+        details = {
+            "strength": explained.strength[places],
+            "sign": explained.sign[places].astype(np.int64),
+            "imposed": np.array([pair in required for pair in pairs], bool),
+        }
         near_misses = None
         if votes is not None:
-            edges = edges.assign(**self._confidence(votes, pattern, pairs))
+            details |= self._confidence(votes, pattern, pairs)
             missed = votes.near_misses(pattern)
             ends = pd.DataFrame(
                 [(names[a], names[b]) for a, b in missed], columns=["source", "target"], dtype="str"
@@ -70,7 +70,8 @@ class Problem:
 
         own = [number[name] for name in self.nodes]
         mechanisms = describe_forms(explained.forms, families)
-        variables = variable_frame(
+        variables = partial(
+            variable_frame,
             self.nodes,
             type=[self.table.columns[at].type.value for at in own],
             mechanism=[mechanisms[at] for at in own],
@@ -82,7 +83,7 @@ class Problem:
         ]
         return Result(
             graph=graph,
-            edges=edges,
+            edges=partial(edge_frame, graph, **details),
             near_misses=near_misses,
             variables=variables,
             rows=self.table.n_rows,

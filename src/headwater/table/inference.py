@@ -64,7 +64,7 @@ def plainly_continuous(names: list[str], block: Floats) -> Bools:
     plain: Bools = varied & fractional & ~clocks
     # Whole numbers too, if they are too large for counts and show no sign of labelling rows.
     large = varied & ~fractional & ~clocks & (sample > _LARGEST_COUNT).any(axis=1)
-    for at in np.flatnonzero(large).tolist():
+    for at in large.nonzero()[0].tolist():
         is_label = _ID_NAME.fullmatch(names[at]) or _INDEX_NAME.fullmatch(names[at])
         plain[at] = not is_label and block[at, 1] - block[at, 0] != 1
     return plain

@@ -69,15 +69,25 @@ def load_table(
         and all(option is None for option in (columns, exclude, sheet, rows, interventions))
     ):
         return data
-    frame = read_frame(data, sheet)
+    return table_of(read_frame(data, sheet), columns, exclude, types, keep, rows, interventions)
+
+
+def table_of(
+    frame: pd.DataFrame,
+    columns: Iterable[object] | None = None,
+    exclude: Iterable[object] | None = None,
+    types: Mapping[Any, str] | None = None,
+    keep: Iterable[str] = (),
+    rows: int | None = None,
+    interventions: str | None = None,
+) -> Table:
+    """As `load_table`, for a frame that `read_frame` gave."""
     if interventions is not None:
         rest, settings = split_off(frame, interventions)
-        table = load_table(
-            rest, columns=columns, exclude=exclude, types=types, keep=keep, rows=rows
-        )
+        table = table_of(rest, columns, exclude, types, keep, rows)
         return with_interventions(table, settings, list(rest.columns))
     reading = reading_of(frame)
-    declared = {**reading.types, **_declared_types(frame, types or {})}
+    declared = {**reading.types, **_declared_types(frame, types)} if types else reading.types
     matrix = as_covariance(frame)
     if (matrix is not None or reading.from_covariance) and {*declared.values()} - {
         ColumnType.CONTINUOUS

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from headwater.table.streaming.whole import Whole
 
 FEWEST_COLUMNS = 2
+_SMALL_COLUMNS, _SMALL_CELLS = 40, 500_000
 
 
 class ColumnType(StrEnum):
@@ -106,6 +107,13 @@ class Table:
     @cached_property
     def has_gaps(self) -> bool:
         return bool(self.scaling.has_gaps.any())
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is narrow, and one quick pass gives the correlations of all its rows."""
+        size = len(self.columns)
+        is_complete = not (self.has_gaps or self.whole) and self.intervened is None
+        return is_complete and size <= _SMALL_COLUMNS and size * self.n_rows <= _SMALL_CELLS
 
     def codes(self, position: int) -> Ints:
         """Number a column's distinct values 0, 1, ... from the smallest; a missing cell is -1."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def without_redundant_columns(table: Table, wanted: Container[str]) -> Table:
         return table
     sieve = _Sieve(table, wanted)
     with single_threaded():
-        allowed = screening.allowances(table)
+        allowed = cache(lambda: screening.allowances(table))
         sieve.settle(screening.possible_relabellings(table), linear=False)
         sieve.settle(screening.possible_copies(table, allowed))
         while sieve.settle(screening.possible_sums(table, allowed, sieve.kept)):

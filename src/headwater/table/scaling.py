@@ -54,21 +54,24 @@ class Scaling(NamedTuple):
     def of(cls, values: Floats) -> "Scaling":
         step = _LOOKED_AT_ONCE // max(values.shape[1], 1) + 1
 
-        @np.errstate(all="ignore")
-        def look(start: int) -> Floats:
-            rows = values[start : start + step]
-            reach = np.maximum(np.fmax.reduce(rows, axis=1), -np.fmin.reduce(rows, axis=1))
-            return np.array([reach, rows.mean(axis=1)])
+        reach, scales, centres = np.empty((3, len(values)))
+        has_gaps = np.zeros(len(values), bool)
 
-        with np.errstate(all="ignore"):
-            reach, means = np.hstack(list(spread(look, range(0, max(len(values), 1), step))))
-            scales = scales_for(reach)
-            centres, has_gaps = means * scales, np.zeros(len(values), bool)
-            if unsettled := np.flatnonzero(~np.isfinite(centres)).tolist():
-                own = scales[unsettled, None]
+        def look(start: int) -> None:
+            own = slice(start, start + step)
+            rows = values[own]
+            with np.errstate(all="ignore"):
+                np.maximum(np.fmax.reduce(rows, 1), -np.fmin.reduce(rows, 1), out=reach[own])
+                scales[own] = scales_for(reach[own])
+                centres[own] = np.add.reduce(rows, 1) / rows.shape[1] * scales[own]
+
+        list(spread(look, range(0, len(values), step)))
+        if unsettled := (~np.isfinite(centres)).nonzero()[0].tolist():
+            own = scales[unsettled, None]
+            with np.errstate(all="ignore"):
                 sums, gaps = Arranged(values, unsettled).total(lambda cells: _tally(cells * own))
                 centres[unsettled] = sums / np.maximum(values.shape[1] - gaps, 1)
-                has_gaps[unsettled] = gaps > 0
+            has_gaps[unsettled] = gaps > 0
         return cls(reach, scales, centres, has_gaps)
 
     def select(self, rows: list[int]) -> "Scaling":

@@ -3,7 +3,7 @@
 A relation that holds in every row holds in those few, so a clean table costs next to nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,6 +15,8 @@ from headwater.table.rounding import rounding_steps
 from headwater.table.statistics import standardised
 
 Members = tuple[int, ...]
+#: Gives `allowances`, which a table with no suspect columns never needs.
+Allowed = Callable[[], Floats]
 
 _ROWS_FOR_COPIES = 24
 _ROWS_FOR_LABELS = 256
@@ -24,6 +26,7 @@ _TILE = 128
 _NEIGHBOURS = 100
 _ALWAYS_AT_ONCE, _MOST_AT_ONCE = 500, 2000
 _FLOOR = 1e-12  # of a variance: what arithmetic on correlations cannot resolve
+_WIDEST_SHARE = 1.5 * COARSEST
 
 
 def spread_rows(values: Floats, count: int) -> Floats:
@@ -39,7 +42,7 @@ def allowances(table: Table) -> Floats:
     steps = rounding_steps(cells).max(axis=1)
     shares = np.divide(2 * steps, reach, out=np.zeros_like(steps), where=reach > 0)
     shares *= [column.type is ColumnType.CONTINUOUS for column in table.columns]
-    allowed: Floats = np.minimum(shares, 1.5 * COARSEST) ** 2 + _FLOOR
+    allowed: Floats = np.minimum(shares, _WIDEST_SHARE) ** 2 + _FLOOR
     return allowed
 
 
@@ -63,22 +66,27 @@ def possible_relabellings(table: Table) -> Iterator[Members]:
                 yield pool[a], pool[b]
 
 
-def possible_copies(table: Table, allowed: Floats) -> Iterator[Members]:
+def possible_copies(table: Table, allowed: Allowed) -> Iterator[Members]:
     """Pairs of measurements or counts that are perfectly correlated."""
-    pool = np.flatnonzero([not column.levels for column in table.columns])
+    pool = np.array([at for at, column in enumerate(table.columns) if not column.levels], np.int64)
     cells = spread_rows(table.values, _ROWS_FOR_COPIES)[pool]
-    if has_gaps := np.isnan(cells).any():
+    if has_gaps := table.has_gaps and np.isnan(cells).any():
         cells = spread_rows(table.values, 3 * _ROWS_FOR_COPIES)[pool]
-    scaled, seen = standardised(cells) / cells.shape[1] ** 0.5, 1.0 - np.isnan(cells)
+        seen = 1.0 - np.isnan(cells)
+    scaled = standardised(cells) / cells.shape[1] ** 0.5
     for start in range(0, len(pool), _TILE):
         tile, rest = slice(start, start + _TILE), slice(start, None)
         fits = scaled[tile] @ scaled[rest].T
         if has_gaps:
             fits = _over_shared_rows(fits, scaled[tile], seen[tile], scaled[rest], seen[rest])
-        close = np.flatnonzero(np.abs(fits, out=fits) > 1 - 8 * COARSEST**2)
+        fits.flat[:: fits.shape[1] + 1] = 0  # each column with itself
+        [close] = (np.abs(fits, out=fits) > 1 - 8 * COARSEST**2).ravel().nonzero()
+        if not len(close):
+            continue
         down, across = np.divmod(close, fits.shape[1])
         first, second = pool[down + start], pool[across + start]
-        fitting = 1 - fits.flat[close] < 2 * (allowed[first] + allowed[second] + 4 * NEAR_COPY**2)
+        slack = allowed()[first] + allowed()[second] + 4 * NEAR_COPY**2
+        fitting = 1 - fits.flat[close] < 2 * slack
         chosen = fitting & (first < second)
         yield from zip(first[chosen].tolist(), second[chosen].tolist(), strict=True)
 
@@ -96,9 +104,9 @@ def _over_shared_rows(
     return fits / np.sqrt(np.maximum(scales, _FLOOR))
 
 
-def possible_sums(table: Table, allowed: Floats, kept: Bools) -> Iterator[Members]:
+def possible_sums(table: Table, allowed: Allowed, kept: Bools) -> Iterator[Members]:
     """Sets of numeric columns that are linearly dependent."""
-    pool = np.flatnonzero(kept & [c.type is not ColumnType.CATEGORICAL for c in table.columns])
+    [pool] = (kept & [c.type is not ColumnType.CATEGORICAL for c in table.columns]).nonzero()
     values = spread_rows(table.values, _ROWS_FOR_SUMS)
     rows = values.shape[1]
     # Any columns are dependent once they outnumber the rows, and the work grows with their cube.
@@ -108,11 +116,13 @@ def possible_sums(table: Table, allowed: Floats, kept: Bools) -> Iterator[Member
     for start in range(0, len(pool) - (width + 1) // 2, (width + 1) // 2 + at_once):
         group = pool[start : start + width]
         few = _complete(spread_rows(values, 2 * len(group) + _SPARE_ROWS)[group])
-        if few.shape[1] > len(group) and not _first_dependent(_gram(few), allowed[group]):
-            continue
+        if few.shape[1] > len(group):
+            gram, widest = _gram(few), _WIDEST_SHARE**2 + _FLOOR
+            if not (_first_dependent(gram, widest) and _first_dependent(gram, allowed()[group])):
+                continue
         cells = values[group]
         for part in _parts_with_complete_rows(cells):
-            for found in _dependent_sets(_complete(cells[part]), allowed[group[part]]):
+            for found in _dependent_sets(_complete(cells[part]), allowed()[group[part]]):
                 yield tuple(sorted(group[part[found]].tolist()))
 
 
@@ -127,9 +137,11 @@ def _gram(cells: Floats) -> Floats:
     return products
 
 
-def _first_dependent(gram: Floats, allowed: Floats) -> int:
+def _first_dependent(gram: Floats, allowed: Floats | float) -> int:
     """The place, from 1, of the first column that those before it determine; 0 if none does."""
-    return int(lapack.dpotrf((gram - np.diag(allowed)).T, overwrite_a=True, clean=False)[1])
+    lowered = gram.copy()
+    lowered.flat[:: len(gram) + 1] -= allowed
+    return int(lapack.dpotrf(lowered.T, overwrite_a=True, clean=False)[1])
 
 
 def _parts_with_complete_rows(cells: Floats) -> Iterator[Ints]:
