@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ import pandas as pd
 
 from headwater.cluster import client_of, connect
 from headwater.control import supervise
-from headwater.errors import listed
+from headwater.errors import HeadwaterError, listed
 from headwater.files import PathLike, as_path
 from headwater.knowledge import NO_KNOWLEDGE, Knowledge
 from headwater.knowledge_files import as_knowledge
@@ -24,6 +24,7 @@ from headwater.reproduce import plain, reproducing_command
 from headwater.result import Result, revised
 from headwater.series.request import Request
 from headwater.table import Table, read_frame
+from headwater.table.gaps import note_on_codes
 from headwater.table.load import table_of
 from headwater.table.options import TABLE_OPTIONS, table_options
 from headwater.table.streaming.source import Stream, parts_of
@@ -135,6 +136,8 @@ def discover(
             table = streamed.attach(table)
         control = control or stack.enter_context(watch())
         control.spread_over(cluster)
+        if on_codes := note_on_codes(table):
+            stack.enter_context(_refusing_with(*on_codes))
         if series:
             from headwater.series.discovery import discover_lagged  # It is slow to import.
 
@@ -201,6 +204,15 @@ def _typed(
         if unused := sorted(set(known.names).difference(table.names, past)):
             notes.append(f"The knowledge of {listed(unused)} was not used: it is not in the graph.")
     return table, notes
+
+
+@contextmanager
+def _refusing_with(note: str) -> Iterator[None]:
+    """A refusal of too many gaps would puzzle a user whose file has none."""
+    try:
+        yield
+    except HeadwaterError as error:
+        raise HeadwaterError(f"{error} {note}") from None
 
 
 def _wants_moments(method: Method, options: Mapping[str, Any]) -> bool:

@@ -70,6 +70,16 @@ def test_every_form_gives_the_same_sample_and_the_statistics_of_all_rows(frame, 
     np.testing.assert_allclose(correlation(table, True), correlation(full, True), atol=1e-12)
 
 
+@pytest.mark.parametrize("form", ["t.parquet", "t.csv"])
+def test_codes_are_gaps_in_all_rows(frame, tmp_path, form):
+    frame["rating"] = frame.a.clip(-2, 2).round() + 3
+    frame.loc[::40, "a"], frame.loc[::40, "rating"] = -999, 99
+    table = streamed(write(frame, tmp_path, form), with_moments=True)
+    complete = load_table(frame[(frame.a != -999) & (frame.rating != 99)])
+    assert table.total_rows == complete.n_rows
+    np.testing.assert_allclose(correlation(table), correlation(complete), atol=1e-7)
+
+
 @pytest.mark.parametrize("scale", [1, 1e200, 1e-200])
 def test_moments_of_the_first_pass_on_any_threads(frame, tmp_path, scale):
     frame = frame.drop(columns="wet").assign(a=frame.a * scale)

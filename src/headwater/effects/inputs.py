@@ -14,7 +14,7 @@ from headwater.knowledge_files import as_knowledge
 from headwater.result import Result, table_choices
 from headwater.table import Table, load_table, read_frame
 from headwater.table.options import TableOptions, table_options
-from headwater.table.outliers import without_codes, without_extremes
+from headwater.table.outliers import without_wild_cells
 from headwater.table.reading import counted
 from headwater.window import refuse_lagged
 
@@ -47,9 +47,8 @@ def tamed(table: Table, outcome: str, notes: list[str]) -> Table:
     """The table with wild cells marked missing, but for the outcome's extremes."""
     if table.from_covariance:
         return table
-    table, on_codes = without_codes(table)
-    cleaned, on_cells = without_extremes(table)
-    notes += on_codes + on_cells
+    cleaned, on_cells = without_wild_cells(table)
+    notes += on_cells
     own = table.names.index(outcome)
     if kept := int((np.isnan(cleaned.values[own]) > np.isnan(table.values[own])).sum()):
         values = cleaned.values.copy()

@@ -13,6 +13,7 @@ from headwater.errors import HeadwaterError, listed, unknown
 from headwater.table import inference
 from headwater.table.cells import read_cells, why_not_to_read
 from headwater.table.covariance import as_covariance, stand_in_table
+from headwater.table.gaps import without_codes
 from headwater.table.interventions import split_off, with_interventions
 from headwater.table.model import FEWEST_COLUMNS, Column, ColumnType, Table
 from headwater.table.reading import counted, reading_of
@@ -117,7 +118,7 @@ def table_of(
         table = _type_frame(frame, declared, all_wanted=columns is not None)
         _refuse_infinite(table)
     wanted = {*declared, *keep} if columns is None else set(table.names)
-    table = without_redundant_columns(table, wanted)
+    table = without_redundant_columns(without_codes(table, declared), wanted)
     _refuse_too_narrow(table)
     return table
 

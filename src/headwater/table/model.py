@@ -42,6 +42,8 @@ class Column:
     name: str
     type: ColumnType
     levels: tuple[str, ...] = ()
+    #: The numbers, such as -999, that stood for its missing cells.
+    gap_codes: tuple[float, ...] = ()
 
 
 class _Values:

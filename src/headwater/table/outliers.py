@@ -16,9 +16,6 @@ from headwater.table.scaling import Arranged, inverse_root
 # out for a normal column. The other extends the step from the 10% to the 1% tail: 5.3.
 _FAR_FENCE = 4.0
 _TAIL_FENCE = 2.8
-_CODES = 10.0 ** np.arange(2, 10) - 1
-# A code lies this many ranges of the other values from their mean.
-_CODE_RANGES = 3.0
 _FEWEST_ROWS = 50
 _FEWEST_ROWS_FOR_TAIL = 500
 _FEWEST_SHARED_ROWS = 3
@@ -29,32 +26,8 @@ _SORTED_AT_ONCE = 1 << 18
 def without_wild_cells(table: Table) -> tuple[Table, list[str]]:
     """The table with its wild cells marked missing, and a note on them.
 
-    A wild cell is a code such as -999; or it is extreme, and nothing else in its row bears it out.
+    A wild cell is extreme, and nothing else in its row bears it out.
     """
-    table, on_codes = without_codes(table)
-    table, on_extremes = without_extremes(table)
-    return table, on_codes + on_extremes
-
-
-def without_codes(table: Table) -> tuple[Table, list[str]]:
-    """Nines that lie far from all other values stand for a gap, however many rows have them."""
-    reach, cleaned, names = table.scaling.reach, None, []
-    for at in np.flatnonzero(np.isin(reach, _CODES)).tolist():
-        values = table.values[at]
-        coded = np.abs(values) == reach[at]
-        rest = values[~coded & ~np.isnan(values)]
-        if table.columns[at].levels or not len(rest):
-            continue
-        if np.abs(values[coded] - rest.mean()).min() > _CODE_RANGES * np.ptp(rest) > 0:
-            cleaned = table.values.copy() if cleaned is None else cleaned
-            cleaned[at, coded] = np.nan
-            names.append(f"{values[coded][0]:.0f} in {table.names[at]!r}")
-    if cleaned is None:
-        return table, []
-    return replace(table, values=cleaned), [f"Codes were treated as missing: {', '.join(names)}."]
-
-
-def without_extremes(table: Table) -> tuple[Table, list[str]]:
     measured = [at for at, c in enumerate(table.columns) if c.type is ColumnType.CONTINUOUS]
     if table.n_rows < _FEWEST_ROWS or not measured:
         return table, []

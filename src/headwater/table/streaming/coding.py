@@ -28,6 +28,7 @@ class Coder:
     reading: Reading
     #: Whether to leave out the rows with a gap in any column.
     has_gaps: bool
+    gap_codes: dict[str, tuple[float, ...]]
 
     @classmethod
     def of(cls, table: Table, stored: pa.Table, reading: Reading) -> "Coder":
@@ -39,7 +40,8 @@ class Coder:
                 meanings = np.full(len(cells.dictionary) + 1, np.nan)
                 meanings[codes] = values
                 levels[column.name] = cells.dictionary, meanings
-        return cls(table.names, levels, reading, table.has_gaps)
+        gap_codes = {column.name: column.gap_codes for column in table.columns if column.gap_codes}
+        return cls(table.names, levels, reading, table.has_gaps, gap_codes)
 
     def blocks(
         self, part: Part, names: Sequence[str], tick: Callable[[int], None], codes: bool = False
@@ -55,6 +57,8 @@ class Coder:
             columns = dict(zip(batch.schema.names, batch.columns, strict=True))
             for at, name in enumerate(needed):
                 block[at] = self._values(part, name, columns[name], codes)
+                if name in self.gap_codes:
+                    block[at, np.isin(block[at], self.gap_codes[name])] = np.nan
             if self.has_gaps:
                 block = block[[places[name] for name in names]].compress(~np.isnan(block).any(0), 1)
             tick(block.shape[1])
