@@ -11,7 +11,14 @@ from headwater.arrays import Floats, Ints
 from headwater.compiled.records import F64, I32, F32Matrix, F64Matrix, U8Matrix
 from headwater.memory import require_memory
 from headwater.scores.flexible.labels import with_scaled_labels
-from headwater.scores.flexible.variables import FACTORS, MOST_LEVELS, SCALES, curve_count, describe
+from headwater.scores.flexible.variables import (
+    FACTORS,
+    MOST_LEVELS,
+    SCALES,
+    Room,
+    curve_count,
+    describe,
+)
 from headwater.scores.flexible.workspace import RIDGE, SHORT_SUM
 from headwater.table import ColumnType, Table
 
@@ -69,18 +76,15 @@ def build_columns(table: Table, checkpoint: Callable[[], None]) -> Columns:
     pieces, tilts = np.zeros((size, rows), np.uint8), np.zeros((size, rows), np.float32)
     for at, (column, values) in enumerate(zip(table.columns, table.values, strict=True)):
         checkpoint()
-        variable = describe(column.type, values, dtype=np.float32)
+        room = Room(basis[starts[-1] :], factors[FACTORS * at :][:FACTORS])
+        variable = describe(column.type, values, room=room)
         starts.append(starts[-1] + len(variable.block))
-        basis[starts[-2] : starts[-1]] = variable.block
-        factors[FACTORS * at :][: len(variable.factors)] = variable.factors
         levels.append(0 if variable.codes is None else variable.codes.max() + 1)
         if variable.codes is not None:
             pieces[at] = variable.codes
         elif variable.position is not None:
             pieces[at], tilts[at] = _cut(variable.position, variable.block[0])
-        variables.append(
-            replace(variable, block=np.empty(0), factors=np.empty(0), position=None, codes=None)
-        )
+        variables.append(replace(variable, position=None, codes=None))
     basis = basis[: starts[-1]]
     outcomes = [basis[:0] if v.outcomes is None else v.outcomes for v in variables]
     return Columns(

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from headwater.arrays import Floats, Ints
 from headwater.table import ColumnType
@@ -46,6 +46,13 @@ class Variable:
     codes: Ints | None = None
 
 
+class Room(NamedTuple):
+    """Where to write a variable's block and its factors: on a long table, a copy is slow."""
+
+    block: Floats
+    factors: Floats
+
+
 def curve_count(rows: int) -> int:
     """How many curves a block gets: the usual rate for a regression spline."""
     return min(_MOST_CURVES, round(2 * rows**0.2))
@@ -55,13 +62,17 @@ def describe(
     column_type: ColumnType,
     values: Floats,
     curves: int | None = None,
-    dtype: DTypeLike = np.float64,
+    room: Room | None = None,
 ) -> Variable:
     """One complete column's block, and how it is modelled as an effect."""
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if column_type is ColumnType.CATEGORICAL or len(distinct) <= 2:
-        return _category(codes, counts, dtype)
-    rows, ends = len(values), np.cumsum(counts)
+    rows, curves = len(values), curves or curve_count(len(values))
+    is_category = column_type is ColumnType.CATEGORICAL or len(distinct) <= 2
+    width = min(len(distinct), MOST_LEVELS) if is_category else curves + SCALES
+    room = room or Room(np.empty((width, rows)), np.empty((FACTORS, rows)))
+    if is_category:
+        return _category(codes, counts, room)
+    ends = np.cumsum(counts)
     scaled = standardised(values[None])[0]
     levels = np.empty(len(distinct))
     levels[codes] = scaled
@@ -85,15 +96,15 @@ def describe(
     lines, position = lines.take(codes, axis=1), position[codes]
     variable = Variable(
         CONTINUOUS,
-        _with_curves(lines, np.sin(np.pi / 2 * position), curves or curve_count(rows), dtype),
-        _with_curves(lines[:0], position, FACTORS, dtype),
+        _with_curves(lines, np.sin(np.pi / 2 * position), curves, room.block),
+        _with_curves(lines[:0], position, FACTORS, room.factors),
         warp_costs=tuple(warp_costs),
         steps=tuple(steps.tolist()),
         position=position,
     )
     if not is_ordered:
         return variable
-    thresholds = _threshold_shapes(np.append(0, ends), rows).astype(dtype)
+    thresholds = _threshold_shapes(np.append(0, ends), rows).astype(room.block.dtype)
     bounds = np.stack([thresholds[:, :-1], thresholds[:, 1:]], axis=1).reshape(-1, len(counts))
     return replace(
         variable,
@@ -136,7 +147,7 @@ def _threshold_shapes(ends: Ints, rows: int) -> Floats:
     return np.vstack([_normal_bounds(rows)[0][ends], bends])
 
 
-def _category(codes: Ints, counts: Ints, dtype: DTypeLike) -> Variable:
+def _category(codes: Ints, counts: Ints, room: Room) -> Variable:
     """Contrast k sets the k-th commonest level against all rarer ones (Helmert's coding)."""
     ranks = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MOST_LEVELS - 1)
     codes, counts = ranks[codes], np.bincount(ranks, counts).astype(np.int64)
@@ -147,9 +158,12 @@ def _category(codes: Ints, counts: Ints, dtype: DTypeLike) -> Variable:
     contrasts /= np.sqrt(contrasts**2 @ counts / len(codes))[:, None]
     if len(counts) == 2 and ranks[0] == 0:
         contrasts = -contrasts  # So that a coefficient's sign is that of the higher value.
-    block = (contrasts if len(contrasts) else np.zeros((1, 1))).astype(dtype).take(codes, axis=1)
-    outcomes = codes[None].astype(dtype)
-    return Variable(UNORDERED, block, block[:FACTORS], outcomes, _entropy_cost(counts), codes=codes)
+    contrasts = (contrasts if len(contrasts) else np.zeros((1, 1))).astype(room.block.dtype)
+    # Unless told to clip, `take` works on a copy of its output.
+    block = contrasts.take(codes, axis=1, out=room.block[: len(contrasts)], mode="clip")
+    factors, outcomes = room.factors[: len(block)], codes[None].astype(block.dtype)
+    factors[:] = block[:FACTORS]
+    return Variable(UNORDERED, block, factors, outcomes, _entropy_cost(counts), codes=codes)
 
 
 def _entropy_cost(counts: Ints) -> float:
@@ -175,7 +189,7 @@ def _squashed(scores: Floats) -> Floats:
     return np.tanh(0.39 * scores)
 
 
-def _with_curves(lines: Floats, x: Floats, degree: int, dtype: DTypeLike) -> Floats:
+def _with_curves(lines: Floats, x: Floats, degree: int, room: Floats) -> Floats:
     """The lines, then Chebyshev polynomials of `x` made orthonormal to them and to one another."""
 
     @lru_cache(1)
@@ -187,7 +201,7 @@ def _with_curves(lines: Floats, x: Floats, degree: int, dtype: DTypeLike) -> Flo
     starts = range(0, len(x), _CHUNK)
     products = sum((part @ part.T for part in map(functions, starts)), np.zeros(())) / len(x)
     weights = _orthonormal(products, known=1 + len(lines))
-    block = np.empty((len(lines) + len(weights), len(x)), dtype)
+    block = room[: len(lines) + len(weights)]
     block[: len(lines)] = lines
     for start in starts:
         block[len(lines) :, start : start + _CHUNK] = weights @ functions(start)
