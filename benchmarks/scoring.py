@@ -21,6 +21,12 @@ errors = _compared("errors", "f1")
 shd = _compared("shd_cpdag")
 
 
+def lagged_errors(graph, truth, data):
+    """The errors among the links from the past, for a peer that seeks none within a step."""
+    lagged = [edge for edge in graph.edges if edge.source not in data.columns]
+    return errors(hw.Graph(graph.nodes, lagged), truth[truth["lag"] > 0], data)
+
+
 def bic(graph, _truth, data):
     """The Gaussian BIC at penalty 2, up to a constant; lower is better. Plain least squares."""
     try:
