@@ -59,7 +59,7 @@ class Window(Knowledge):
         banned = np.zeros((width + 1, width + 1), bool)
         banned[:width, :width] = self._bans.constraints(self.present).links == FORBIDDEN
         origin = np.array([series.get(name, width) for name in names])
-        is_present = np.isin(names, self.present)
+        is_present = np.array([name in self.present for name in names])
         links = constraints.links
         links[banned[np.ix_(origin, origin)] & is_present[:, None] & (links != REQUIRED)] = (
             FORBIDDEN

@@ -1,11 +1,14 @@
 """Time series through `discover`: what must be found, and what must not."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
 import headwater as hw
+from headwater.methods.auto import Auto
 from headwater.simulation.series import simulate_series
 
 ROWS = 600
@@ -40,6 +43,30 @@ def test_one_link_at_lag_three_is_found_and_the_lag_is_reported(method):
     result = hw.discover(delayed(3).sample(frac=1, random_state=0), method, time="t", **strict)
     assert (links(result), result.lags) == ({("a", "b", 3)}, 3)
     assert any(note.startswith("The lag was chosen: 3") for note in result.notes)
+
+
+def test_choosing_the_lag_leaves_time_for_the_search(monkeypatch):
+    run = Auto.run
+
+    def slow(method, table, knowledge, control):
+        while not control.stopped:
+            control.map(time.sleep, [0.01])
+        return run(method, table, knowledge, control)
+
+    options = {"method": "pcmci", "time": "t", "alpha": 1e-4, "time_limit": 2}
+    hw.discover(delayed(1), **options)
+    monkeypatch.setattr(Auto, "run", slow)
+    result = hw.discover(delayed(1), **options)
+    assert (links(result), result.cut_short) == ({("a", "b", 1)}, False)
+    assert any("short of time" in note for note in result.notes)
+
+
+def test_a_linear_search_chooses_the_lag_if_the_default_would_take_too_long(monkeypatch):
+    monkeypatch.setattr("headwater.series.lags._SECONDS_A_CELL", 1)
+    monkeypatch.setattr(Auto, "run", None)
+    result = hw.discover(delayed(3), "pcmci", time="t", alpha=1e-4, time_limit=60)
+    assert (links(result), result.lags) == ({("a", "b", 3)}, 3)
+    assert any("short of time" in note for note in result.notes)
 
 
 def test_the_chosen_lag_sees_a_link_with_no_correlation():

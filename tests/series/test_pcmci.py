@@ -45,6 +45,12 @@ def test_pcmci_has_the_links_and_p_values_of_its_twin(seed):
     assert found == pytest.approx(plain_pcmci(data.to_numpy(), 2, 0.05), rel=1e-6)
 
 
+def test_a_pair_that_z_puts_past_twice_alpha_is_past_alpha_by_t():
+    freedom, r = np.meshgrid([*range(2, 40), 1000], np.tanh(np.geomspace(1e-3, 15, 300)))
+    by_z = 2 * stats.norm.sf(np.arctanh(r) * np.sqrt(freedom - 1))
+    assert (by_z <= 4 * stats.t.sf(r * np.sqrt(freedom / (1 - r * r)), freedom)).all()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_pcmci_plus_with_an_oracle_finds_the_truth(seed):
     series = simulate_series(5, 60, instant=0.6, seed=seed)

@@ -5,6 +5,7 @@ import pytest
 from headwater import HeadwaterError
 from headwater.table import load_table, read_frame
 from headwater.table.lagged import lagged_table
+from headwater.table.statistics import correlation
 from headwater.table.timeline import read_timeline
 
 
@@ -58,11 +59,29 @@ def test_no_lag_crosses_a_unit_or_a_gap():
     frame = pd.DataFrame([(u, t) for u in range(6) for t in range(30)], columns=["u", "t"])
     frame = frame.assign(x=1000.5 * frame["u"] + frame["t"], y=rng.normal(size=180))
     frame = frame.sample(frac=0.9, random_state=0)
-    window = lagged_table(load_table(frame[["x", "y"]]), read_timeline(frame, "t", "u"), 2)
+    timeline = read_timeline(frame, "t", "u")
+    window = lagged_table(load_table(frame[["x", "y"]]), timeline, 2, timeline.with_history(2))
     assert window.names == ("x", "y", "x[t-1]", "y[t-1]", "x[t-2]", "y[t-2]")
     have = set(frame["x"])
     assert set(window.values[0]) == {x for x in have if {x - 1, x - 2} <= have}
     assert (window.values[0] - window.values[4] == 2).all()
+
+
+@pytest.mark.parametrize("lags", [0, 1, 4])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_long_series_is_lagged_without_a_copy_and_correlates_as_a_copy_does(lags, shuffled):
+    rng, rows = np.random.default_rng(1), 6000
+    cells = rng.normal(size=(3, rows)).cumsum(axis=1) + np.array([[0], [1e6], [0]])
+    cells[2, [0, -1]] = 1e9, -1e4
+    frame = pd.DataFrame(cells.T, columns=list("abc")).assign(t=range(rows))
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    timeline = read_timeline(frame, "t")
+    window = lagged_table(load_table(frame[list("abc")]), timeline, lags, np.arange(lags, rows))
+    plain = np.concatenate([cells[:, lags - lag : rows - lag] for lag in range(lags + 1)])
+    assert correlation(window) == pytest.approx(np.corrcoef(plain), abs=1e-9)
+    assert window.arranged.order is not None
+    assert (window.values == plain).all()
+    assert (window.scaling.reach == np.abs(plain).max(axis=1)).all()
 
 
 def test_a_repeated_hour_breaks_the_series_and_is_named():

@@ -1,6 +1,7 @@
 """The methods made for time series."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from headwater.errors import HeadwaterError, listed
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from headwater.search.momentary_plus import Directions
     from headwater.table import Table
     from headwater.window import Window
+
+# With no more nodes than this, a batch of partial correlations ends before anyone could stop it.
+_BRIEF_NODES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +62,18 @@ class PCMCI(base.Method):
             )
         test = default_test(table) if self.test is None else self.test
         tests = Momentary(table, cast("Window", knowledge), test, self.alpha, self.depth, control)
-        tests.select_parents()
-        found, names = self.search(tests), table.names[: tests.size]
-        links = [(names[a], names[b], Kind.DIRECTED) for a, b in found.pattern.arrows()]
-        links += [(names[a], names[b], Kind.UNDIRECTED) for a, b in found.pattern.lines()]
+        with control.briefly(
+            test == "fisher-z" and tests.size <= _BRIEF_NODES and not table.has_gaps
+        ):
+            tests.select_parents()
+            found, names = self.search(tests), table.names[: tests.size]
+            arrows, lines = found.pattern.arrows(), found.pattern.lines()
+            pairs = sorted(arrows + lines)
+            trials = [(a, b, self.conditions(found, a, b)) for a, b in pairs]
+            _, strength, sign, p = tests.outcomes(trials, exact=True)
+        links = [(names[a], names[b], Kind.DIRECTED) for a, b in arrows]
+        links += [(names[a], names[b], Kind.UNDIRECTED) for a, b in lines]
         graph = (Graph if found.pattern.extension() is None else PDAG)(names, links)
-
-        pairs = [(graph.position(a), graph.position(b)) for a, b, _ in graph.edges]
-        trials = [(a, b, self.conditions(found, a, b)) for a, b in pairs]
-        _, strength, sign, p = tests.outcomes(trials)
         imposed = np.array([tests.required[b, a] for a, b in pairs], bool)
         notes = [*tests.test.notes]
         notes += [
@@ -81,16 +88,18 @@ class PCMCI(base.Method):
             notes.append("Each test left out the rows that have a missing cell in its columns.")
         if torn := [f"{names[a]} - {names[b]}" for a, b in sorted(found.conflicts)]:
             notes.append(f"The tests disagree on {listed(torn)}, so no direction is drawn.")
+        types = [one.type.value for one in table.columns]
         return Result(
             graph=graph,
-            edges=edge_frame(
+            edges=partial(
+                edge_frame,
                 graph,
                 strength=completed_strength(strength, p, table.n_rows),
                 sign=sign.astype(np.int64),
                 imposed=imposed,
                 p_value=np.where(control.stopped, np.nan, p),
             ),
-            variables=variable_frame(table.names, type=[one.type.value for one in table.columns]),
+            variables=partial(variable_frame, table.names, type=types),
             rows=table.n_rows,
             method=self.name,
             options=replace(self, test=test).settings(),

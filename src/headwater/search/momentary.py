@@ -50,7 +50,8 @@ class Momentary:
         self.possible[:, : self.width] |= self.allowed[:, : self.width].T
         self.required = links == REQUIRED
         # A ban does not show a pair to be independent, so banned nodes can be conditions too.
-        self.parents = [list(range(self.width, self.size)) for _ in window.present]
+        #: A row per series: its lagged parents, strongest first, and then `NOBODY`.
+        self.parents = np.tile(np.arange(self.width, self.size), (self.width, 1))
         self._fixed = padded(
             [
                 [table.names.index(window.baselines[name])] if name in window.baselines else []
@@ -60,52 +61,61 @@ class Momentary:
 
     def select_parents(self) -> None:
         """PC1: test each lagged node given the 0, 1, 2, ... strongest others that are left."""
-        weakest = np.full((self.width, self.size), np.inf)
         self.control.stage("Selecting the lagged parents")
+        weakest, rows = np.full(self.parents.shape, np.inf), np.arange(self.width)[:, None]
         for count in range(self.depth + 1):
-            ranked = padded([own if len(own) > count else [] for own in self.parents])
-            effects, places = np.nonzero(ranked != NOBODY)
-            if not len(effects):
+            ranked, is_left = self.parents, self.parents != NOBODY
+            if count >= ranked.shape[1]:
                 return
+            effects, places = (is_left & is_left[:, count, None]).nonzero()
             nodes, first = ranked[effects, places], np.arange(count)
             others = ranked[effects[:, None], first + (first >= places[:, None])]
-            found = self._ask(nodes, effects, np.hstack([others, self._fixed[effects]]))
+            found = self._ask(nodes, effects, np.concatenate([others, self._fixed[effects]], 1))
             if self.control.stopped:
                 return
             sizes = np.where(np.isnan(found.strength), 1 - found.p_value, found.strength)
             sizes[found.p_value > self.alpha] = -1
-            weakest[effects, nodes] = np.minimum(weakest[effects, nodes], sizes)
-            for effect, row in enumerate(weakest):
-                left = np.flatnonzero((row >= 0) & (row <= 1))
-                self.parents[effect] = left[np.argsort(-row[left], kind="stable")].tolist()
+            weakest[effects, places] = np.minimum(weakest[effects, places], sizes)
+            order = np.lexsort((ranked, -weakest))[:, : (weakest >= 0).sum(axis=1).max()]
+            weakest = weakest[rows, order]
+            self.parents = np.where(weakest < 0, NOBODY, ranked[rows, order])
+
+    @property
+    def selected(self) -> Bools:
+        """`[effect, node]`: whether the node is among the lagged parents."""
+        marks = np.zeros((self.width, self.size + 1), bool)  # the last column takes `NOBODY`
+        marks[np.arange(self.width)[:, None], self.parents] = True
+        return marks[:, :-1]
 
     @cached_property
     def _conditions(self) -> Ints:
         """A row per node: the selected parents of its series, moved as far back as it is."""
-        parents, (lags, series) = padded(self.parents), np.divmod(np.arange(self.size), self.width)
+        parents, (lags, series) = self.parents, np.divmod(np.arange(self.size), self.width)
         moved = np.where(
             parents[series] == NOBODY, NOBODY, parents[series] + lags[:, None] * self.width
         )
         return np.concatenate([moved, self._fixed[series]], axis=1)
 
-    def outcomes(self, trials: Sequence[Trial]) -> Outcomes:
-        """The momentary tests: each is also given the lagged parents of both ends."""
-        nodes, effects = np.array([trial[:2] for trial in trials], np.int64).reshape(-1, 2).T
-        return self._momentary(nodes, effects, padded([trial[2] for trial in trials]))
+    def outcomes(self, trials: Sequence[Trial], exact: bool = False) -> Outcomes:
+        """The momentary tests: each is also given the lagged parents of both ends.
 
-    def _momentary(self, nodes: Ints, effects: Ints, others: Ints) -> Outcomes:
+        Unless `exact`, a p-value that is far above alpha may be rough.
+        """
+        nodes, effects = np.array([trial[:2] for trial in trials], np.int64).reshape(-1, 2).T
+        return self._momentary(nodes, effects, padded([trial[2] for trial in trials]), exact)
+
+    def _momentary(self, nodes: Ints, effects: Ints, others: Ints, exact: bool = False) -> Outcomes:
         found = np.zeros((4, len(nodes)))
-        step = _CELLS_AT_ONCE // (1 + max(map(len, self.parents)))
+        step = _CELLS_AT_ONCE // (1 + self.parents.shape[1])
         for start in range(0, len(nodes), step):
             if self.control.stopped:
                 break
             part, known = slice(start, start + step), self._conditions
-            given = np.sort(
-                np.hstack([others[part], known[effects[part]], known[nodes[part]]]), axis=1
-            )
+            given = np.concatenate([others[part], known[effects[part]], known[nodes[part]]], 1)
+            given.sort()
             given[:, 1:][given[:, 1:] == given[:, :-1]] = NOBODY
             given[given == nodes[part, None]] = NOBODY
-            found[:, part] = self._ask(nodes[part], effects[part], given)
+            found[:, part] = self._ask(nodes[part], effects[part], given, exact)
         return Outcomes(*found)
 
     def dependent(self, asked: Bools) -> list[Pair]:
@@ -117,11 +127,12 @@ class Momentary:
         )
         return list(zip(nodes[kept].tolist(), effects[kept].tolist(), strict=True))
 
-    def _ask(self, nodes: Ints, effects: Ints, given: Ints) -> Outcomes:
+    def _ask(self, nodes: Ints, effects: Ints, given: Ints, exact: bool = False) -> Outcomes:
         """As in the paper, a partial correlation is judged by Student's t, which z approximates."""
         found = self.test.outcomes_of(nodes, effects, given, self.control)
         if isinstance(self.test, FisherZ):
-            tested = found.statistic != 0
+            # The p-value of z is never twice that of t, which is slow to compute.
+            tested = (found.statistic != 0) & (exact | (found.p_value <= 2 * self.alpha))
             r = found.strength[tested]
             freedom = np.rint((found.statistic[tested] / np.arctanh(r)) ** 2) + 1
             found.p_value[tested] = 2 * stdtr(freedom, -r * np.sqrt(freedom / (1 - r * r)))
@@ -134,5 +145,5 @@ class Momentary:
         asked[:, : self.width] = np.tril(asked[:, : self.width], -1)
         found = self.dependent(asked)
         if self.control.stopped:
-            return [(a, b) for b, own in enumerate(self.parents) for a in own if asked[b, a]]
+            return [(a, b) for b, a in np.argwhere(self.selected & asked).tolist()]
         return found

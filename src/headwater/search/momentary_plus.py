@@ -17,9 +17,7 @@ _LARGEST_BATCH, _TRIALS_AT_ONCE = 256, 8192
 def skeleton(tests: Momentary) -> list[Pair]:
     """The links that no set of the effect's same-instant neighbours removes."""
     width = tests.width
-    asked = np.tri(width, tests.size, -1, dtype=bool)
-    for effect, own in enumerate(tests.parents):
-        asked[effect, own] = True
+    asked = np.tri(width, tests.size, -1, dtype=bool) | tests.selected
     tests.control.stage("Testing each link")
     links = set(tests.dependent(asked))
     links |= {(b, a) for a, b in links if a < width}
@@ -59,14 +57,18 @@ class Directions:
 
     def __init__(self, tests: Momentary, links: list[Pair]) -> None:
         self._tests, self._order = tests, Precedence(tests.constraints)
-        self._dependent = Pattern(tests.size, lines=links)
+        self._links = links
         kept = [pair for pair in links if tests.possible[pair[::-1]]]
-        self.pattern, self.conflicts = Pattern(tests.size, lines=kept), set[Pair]()
+        lagged = [(a, b) for a, b in kept if a >= tests.width]
+        kept = [(a, b) for a, b in kept if a < tests.width]
+        self.pattern, self.conflicts = Pattern(tests.size, lagged, kept), set[Pair]()
+        for arrow in lagged:
+            self._order.graph.add_arrow(*arrow)
         for tail, head in tests.constraints.required:
             self._draw(tail, head)
         for a, b in kept:
             for tail, head in ((a, b), (b, a)):
-                if head < tests.width and not (tail < tests.width and tests.allowed[tail, head]):
+                if not tests.allowed[tail, head]:
                     if self._order.leads(head, tail):
                         self.pattern.remove(tail, head)
                     else:
@@ -107,10 +109,8 @@ class Directions:
     def _shares(self) -> dict[Triple, float]:
         """For each unshielded triple, the share of its ends' separating sets with the middle."""
         tests, graph = self._tests, self.pattern
-        near = [
-            sorted(n for n in self._dependent.neighbours[v] if n < tests.width)
-            for v in range(tests.width)
-        ]
+        dependent = {*self._links, *((b, a) for a, b in self._links if a < tests.width)}
+        near = _neighbours(dependent, tests.width)
         middles = defaultdict(set)
         triples = (
             [
@@ -118,7 +118,7 @@ class Directions:
                 for middle in range(tests.width)
                 for b in graph.neighbours[middle]
                 for a in graph.neighbours[middle] | graph.parents[middle]
-                if a != b and not (self._dependent.joined(a, b) or graph.joined(a, b))
+                if a != b and (a, b) not in dependent and not graph.joined(a, b)
             ]
             if not tests.control.stopped
             else []

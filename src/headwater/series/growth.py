@@ -23,14 +23,14 @@ _LEAST_FACTOR = 2.0
 def in_logarithms(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
     """Take logarithms of the positive series whose level drifts, with steps in proportion to it."""
     values, periods = _measurements(table, timeline)
-    is_positive = ~(table.values.take(timeline.order, axis=1) <= 0).any(axis=1, keepdims=True)
+    is_positive = ~(timeline.in_order(table.values) <= 0).any(axis=1, keepdims=True)
     logs = centred(np.log(np.where(is_positive, values, np.nan)), timeline.units)
     plain, logged = (_spreads(one, timeline, periods).var(axis=1) for one in (np.exp(logs), logs))
     # A skewed series that is steady also takes larger steps when high, but soon comes back.
     drifts = _by_period(logs, periods).var(axis=1) > _MOST * np.nan_to_num(logs**2).mean(axis=1)
     chosen = np.flatnonzero(drifts & (logged < _MOST * plain))
     note = "Logarithms were taken of {}, whose movements are in proportion to a drifting level."
-    return _changed(table, chosen, np.log(table.values[chosen][:, timeline.order]), timeline, note)
+    return _changed(table, chosen, np.log(timeline.in_order(table.values[chosen])), timeline, note)
 
 
 def on_even_spread(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
@@ -41,7 +41,7 @@ def on_even_spread(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
     slopes = (spreads - spreads.mean(axis=1, keepdims=True)) @ line / max(line @ line, 1e-9)
     is_steady = slopes**2 * line.var() > _NEARLY_ALL * spreads.var(axis=1)
     chosen = np.flatnonzero(is_steady & (np.abs(slopes) > np.log(_LEAST_FACTOR)))
-    left = centred(table.values[chosen][:, timeline.order])
+    left = centred(timeline.in_order(table.values[chosen]))
     note = "The size of the noise in {} changes steadily, and was evened out."
     return _changed(table, chosen, left / np.exp(np.outer(slopes[chosen], share)), timeline, note)
 
@@ -62,6 +62,8 @@ def _measurements(table: Table, timeline: Timeline) -> tuple[Floats, Ints]:
 
 
 def _by_period(values: Floats, periods: Ints) -> Floats:
+    if (periods[1:] >= periods[:-1]).all():
+        return group_means(values, periods)
     order = np.argsort(periods, kind="stable")
     return group_means(values[..., order], periods[order])
 

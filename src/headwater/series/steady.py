@@ -18,7 +18,7 @@ from headwater.table.outliers import without_wild_cells
 from headwater.table.statistics import standardised
 from headwater.table.timeline import Timeline
 
-_MOST_INDICATORS, _BASELINE_LEVELS = 5, 6
+_MOST_INDICATORS, _BASELINE_LEVELS, _GLANCE = 5, 6, 1000
 _NOTHING_LEFT, _ALIKE, _MOST = 1e-12, 0.98, 0.75
 _LEAST_SPREAD_OF_SIZES = 0.2  # as a standard deviation of their logarithms
 
@@ -37,11 +37,12 @@ class Steady:
 
 def steadied(table: Table, timeline: Timeline, detrend: bool, rescale: bool) -> Steady:
     """The table without its drift, and without the columns that are nothing else."""
-    ordered = table.values.take(timeline.order, axis=1)
+    ordered = timeline.in_order(table.values)
     if timeline.units.any():
         is_level = _is_nil(np.nansum(centred(ordered, timeline.units) ** 2, axis=1), ordered)
     else:
-        is_level = ~(np.fmax.reduce(ordered, axis=1) > np.fmin.reduce(ordered, axis=1))
+        is_level = _is_flat(ordered[:, :_GLANCE])
+        is_level[is_level] = _is_flat(ordered[is_level])
     table, notes = _without(table, is_level, "constant within each unit")
     if not detrend:
         return Steady(table, notes, {})
@@ -93,7 +94,7 @@ def _drifting_spreads(table: Table, timeline: Timeline) -> tuple[dict[str, Basel
     measured = table.select(at for at, one in enumerate(table.columns) if not one.type.has_levels)
     if not measured.columns:
         return {}, []
-    sizes = step_sizes(measured.values.take(timeline.order, axis=1), timeline)
+    sizes = step_sizes(timeline.in_order(measured.values), timeline)
     drift = Drift(sizes, timeline)
     if not drift.found:
         return {}, []
@@ -116,7 +117,7 @@ def _on_one_scale(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
     measured = [at for at, one in enumerate(table.columns) if not one.type.has_levels]
     if len(measured) < 2 or not timeline.units.any():
         return table, []
-    sizes = step_sizes(table.values[measured][:, timeline.order], timeline)
+    sizes = step_sizes(timeline.in_order(table.values[measured]), timeline)
     means = group_means(sizes, timeline.units)
     logs = 2 * np.log(np.where(means > 0, means, np.nan))
     logs = np.nan_to_num(centred(logs))
@@ -150,6 +151,10 @@ def _merged(baselines: dict[str, Baseline]) -> dict[str, Baseline]:
     choices, scaled = list(kept.values()), standardised(np.array([c for _, c in kept.values()]))
     first = (np.abs(scaled @ scaled.T) > _ALIKE * (scaled**2).sum(axis=1)).argmax(axis=1)
     return {name: choices[at] for name, at in zip(kept, first.tolist(), strict=True)}
+
+
+def _is_flat(values: Floats) -> Bools:
+    return np.asarray(~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)))
 
 
 def _is_nil(squares: Floats, values: Floats) -> Bools:

@@ -18,7 +18,7 @@ _PRICE_FACTOR = 2
 
 def random_walks(table: Table, timeline: Timeline) -> frozenset[str]:
     """The measurements that cannot be told from random walks."""
-    values = centred(table.values.take(timeline.order, axis=1))
+    values = centred(timeline.in_order(table.values))
     steps = np.diff(values, prepend=np.nan)[:, timeline.follows]
     most = min(_SHORTFALL / max(steps.shape[1], 1), 1 - _LEAST_MEMORY)
     moves, spreads = (
@@ -36,8 +36,6 @@ def without_chance_meetings(
 
     A link between their steps shows at two lags, and needs no higher bar.
     """
-    if len(walks) < 2:
-        return edges
     price = Penalty.choose(None, window.n_rows, len(window.columns))
     mechanisms = variables.to_dict().get("mechanism", {})
     terms = 1 + edges["target"].isin([name for name, how in mechanisms.items() if "curved" in how])
@@ -56,8 +54,6 @@ def hiding_links(
     A step is two lags of opposite sign, and a search may find neither useful by itself. A walk
     with any other kind of edge acts by its level, or is held by another's, and keeps it.
     """
-    if len(walks) < 2:
-        return []
     free, joined = set(walks), set()
     for pair, signs in edges[edges.source != edges.target].groupby(["source", "target"])["sign"]:
         joined.add(frozenset(pair))
@@ -68,7 +64,7 @@ def hiding_links(
         return []
     if not lags:  # with no past to account for them, any walks would seem linked
         return names
-    values = table.values[np.isin(table.names, names)][:, timeline.order]
+    values = timeline.in_order(table.values[np.isin(table.names, names)])
     steps = [standardised(values[:, rows - k] - values[:, rows - k - 1]) for k in range(lags + 1)]
     gains = np.max([(earlier @ steps[0].T) ** 2 for earlier in steps], axis=0) / len(rows)
     price = Penalty.choose(None, len(rows), len(table.columns) * (lags + 1))

@@ -46,7 +46,18 @@ class Timeline:
     def of_rows(cls, rows: int) -> "Timeline":
         """One unbroken series, in the order of the rows."""
         order = np.arange(rows)
-        return cls(order, np.zeros(rows, np.int64), order.astype(np.float64), order > 0)
+        timeline = cls(order, np.zeros(rows, np.int64), order.astype(np.float64), order > 0)
+        vars(timeline).update(history=order, _is_sorted=True)
+        return timeline
+
+    @cached_property
+    def _is_sorted(self) -> bool:
+        return bool((self.order[1:] > self.order[:-1]).all())
+
+    def in_order(self, values: Floats) -> Floats:
+        """The cells, a row for each column of the frame, in time order. To be read only."""
+        is_all = self._is_sorted and len(self.order) == values.shape[1]
+        return values if is_all else values.take(self.order, axis=1)
 
     @cached_property
     def history(self) -> Ints:
@@ -73,6 +84,8 @@ def read_timeline(
     >>> timeline.order.tolist(), timeline.history.tolist(), timeline.step
     ([1, 0, 2, 3, 4], [0, 1, 2, 0, 1], '1 day')
     """
+    if time is None and unit is None and len(frame) > 1:
+        return Timeline.of_rows(len(frame))
     if time is not None and time == unit:
         raise HeadwaterError(f"Column {time!r} is both the time and the unit. Name two columns.")
     units = np.zeros(len(frame), np.int64) if unit is None else _unit_codes(frame, unit)
@@ -119,16 +132,18 @@ class _Steps:
         order = placed[np.argsort(units[placed], kind="stable")]
         if is_clock and 0 <= np.nanmin(times) <= np.nanmax(times) < DAY:
             times = _past_midnight(times, order)
-        by_time = order[np.lexsort((times[order], units[order]))]
-        self.was_sorted = bool((by_time != order).any())
+        self.was_sorted = bool(((np.diff(times[order]) < 0) & (np.diff(units[order]) == 0)).any())
+        by_time = order[np.lexsort((times[order], units[order]))] if self.was_sorted else order
         self.unplaced, self.is_clock = len(frame) - len(placed), is_clock
         shared = by_time[_repeats(times[by_time], units[by_time])]
-        copies = shared[frame.iloc[shared].assign(_t=times[shared], _u=units[shared]).duplicated()]
-        self.copies, self.order = len(copies), by_time[~np.isin(by_time, copies)]
+        if len(shared):
+            rows = frame.iloc[shared].assign(_t=times[shared], _u=units[shared])
+            by_time = by_time[~np.isin(by_time, shared[rows.duplicated()])]
+        self.copies, self.order = len(placed) - len(by_time), by_time
         self.times = times[self.order]
-        self.units = np.unique(units[self.order], return_inverse=True)[1]
+        self.continues = np.diff(units[self.order], prepend=-1) == 0
+        self.units = np.cumsum(~self.continues) - 1
         self.repeated = _repeats(self.times, self.units)
-        self.continues = np.diff(self.units, prepend=-1) == 0
         spans = np.diff(self.times, prepend=0)
         forward = spans[self.continues & (spans > 0)]
         self.size = float(np.quantile(forward, 0.5, method="lower")) if len(forward) else 1.0
