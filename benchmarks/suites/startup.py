@@ -1,12 +1,10 @@
 """Whole-process time of the command: help, the first run ever, and later runs on Sachs."""
 
-import shutil
-import sysconfig
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.bench import Row, Target
-from benchmarks.processes import run_command
+from benchmarks.program import COLD_BOUND, WARM_BOUND, time_program
 from benchmarks.tables import NoDataError, data_path, family
 
 
@@ -20,20 +18,15 @@ def _table(folder):
 
 
 def run(bench):
-    program = shutil.which("headwater", path=sysconfig.get_path("scripts")) or "headwater"
     with TemporaryDirectory() as folder:
         name, table = _table(folder)
-        cache = {"HEADWATER_CACHE": str(Path(folder, "cache"))}
+        kernels = Path(folder, "cache")
         for label, arguments, seeds, bound in [
             ("`--help`", ["--help"], bench.seeds, 0.5),
-            (f"first run on {name}", ["discover", table], bench.seeds[:1], 30),
-            (f"later runs on {name}", ["discover", table], bench.seeds, 2),
+            (f"first run on {name}", ["discover", table], bench.seeds[:1], COLD_BOUND),
+            (f"later runs on {name}", ["discover", table], bench.seeds, WARM_BOUND),
         ]:
-            row = Row([])
-            for seed in seeds:
-                figures = run_command([program, *arguments], cache, bench.cap)
-                figures["says_compiling"] = int("compiling" in figures.pop("stderr", "").lower())
-                row.records.append(bench.record(label, "headwater", seed, figures))
+            row = Row([time_program(bench, label, seed, arguments, kernels) for seed in seeds])
             yield Target(f"{label}: seconds", row.mean("seconds"), "<", bound)
             if label.startswith("first"):
                 yield Target(f"{label}: says it is compiling", row.mean("says_compiling"), "≥", 1)
