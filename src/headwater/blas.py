@@ -1,5 +1,6 @@
 """Sharing array work among threads, so that it rounds alike on any number of them."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -7,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,6 +28,14 @@ _allowance = threading.local()
 
 @cache
 def _libraries() -> Any:
+    """Only loaded libraries are found, and a job may come to import SciPy's own BLAS later.
+
+    Opening a module that links to it takes a tenth of the time of importing `scipy.linalg`.
+    """
+    import scipy
+
+    linked: Any = PathFinder.find_spec("cython_blas", [str(Path(scipy.__file__).parent / "linalg")])
+    ctypes.CDLL(linked.origin)
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 

@@ -80,14 +80,37 @@ def test_bad_input_gets_one_message_and_status_2(run, text, arguments, words):
     assert Path("data.csv").read_text() == text
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["discover", "--help"], ["methods"]])
-def test_help_imports_nothing_heavy(arguments):
+def imported_by(*arguments):
     listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     done = python(f"{listing}; {MAIN}", *arguments)
-    modules = set(done.stderr.split())
     assert done.returncode == 0
+    return set(done.stderr.split())
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["discover", "--help"], ["methods"]])
+def test_help_imports_nothing_heavy(arguments):
+    modules = imported_by(*arguments)
     assert "typer" in modules
     assert not modules & {"numpy", "pandas", "numba", "polars", "scipy"}
+
+
+def test_a_later_run_loads_neither_the_compiler_nor_scipys_algebra(tmp_path):
+    twins.linear_table(3, 5, rows=100, density=0.4).to_csv(tmp_path / "data.csv", index=False)
+    imported_by("discover", tmp_path / "data.csv")
+    modules = imported_by("discover", tmp_path / "data.csv")
+    assert "numba" in modules
+    assert not modules & {"numba.np.linalg", "scipy.linalg", "pyarrow.parquet", "networkx"}
+
+
+def test_a_blas_that_is_imported_during_a_job_has_one_thread():
+    done = python(
+        "import threadpoolctl; from headwater.blas import single_threaded\n"
+        "with single_threaded():\n"
+        "    import scipy.linalg\n"
+        "    print(max([1, *(pool['num_threads'] for pool in threadpoolctl.threadpool_info())]))",
+        OPENBLAS_NUM_THREADS="2",
+    )
+    assert done.stdout == "1\n"
 
 
 def test_only_the_first_process_compiles_and_the_second_agrees_with_it(tmp_path):

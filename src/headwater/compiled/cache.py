@@ -55,7 +55,7 @@ class DiskCache(NullCache):  # type: ignore[misc]
         return self._folder / f"{self._name}-{_digest(key.encode())}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba would ready its compiler first, which is slow. Only code that allocates needs that.
         try:
             content = zlib.decompress(self._path(signature, context.codegen()).read_bytes())
         except (OSError, zlib.error):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from headwater.arrays import Floats
+from headwater.monitor.fading import fading_sums
 
 #: The rows that each pair of moving averages remembers.
 MEMORIES = (5, 20, 80)
@@ -87,12 +87,12 @@ def _shifts_and_squares(
 def _averages(values: Floats, state: Floats) -> Floats:
     averages = np.empty((len(MEMORIES), *values.shape))
     for at, memory in enumerate(MEMORIES):
-        averages[at], state[at] = lfilter([1 / memory], [1, 1 / memory - 1], values, zi=state[at])
+        averages[at] = fading_sums(values, 1 - 1 / memory, 1 / memory, state[at])
     return averages
 
 
 def start(sensors: int) -> Floats:
-    return np.zeros((2, len(MEMORIES), sensors, 1))
+    return np.zeros((2, len(MEMORIES), sensors))
 
 
 def plant_score(evidence: Floats) -> Floats:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from headwater.arrays import Floats, Ints
 from headwater.table import ColumnType, Table
@@ -76,6 +75,8 @@ class Points:
 
     def exact_factor(self) -> Floats:
         """F, with a row per feature, such that F.T @ F is the Gram matrix to rounding."""
+        from scipy.linalg import lapack
+
         upper, order, rank, _ = lapack.dpstrf(self.gram(), tol=_ROUNDING)
         factor: Floats = np.triu(upper[:rank])[:, np.argsort(order)]
         return factor
@@ -86,6 +87,8 @@ class Points:
         Pivots are drawn in proportion to what is left of the diagonal (Chen et al. 2022). The
         largest entries would spend the rank on outliers, and rounding would break their ties.
         """
+        from scipy.linalg import blas, lapack
+
         rng, left = np.random.default_rng(seed), np.ones(len(self))
         factor, rank = np.empty((most, len(self))), 0
         while rank < most and left.mean() > tolerance:

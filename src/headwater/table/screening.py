@@ -4,9 +4,9 @@ A relation that holds in every row holds in those few, so a clean table costs ne
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
-from scipy.linalg import lapack
 
 from headwater.arrays import Bools, Floats, Ints
 from headwater.table.model import ColumnType, Table
@@ -21,6 +21,8 @@ Allowed = Callable[[], Floats]
 _ROWS_FOR_COPIES = 24
 _ROWS_FOR_LABELS = 256
 _ROWS_FOR_SUMS = 10_000
+# NumPy's slower factoring clears so few columns, which spares most runs the import of SciPy's.
+_NARROW = 100
 _SPARE_ROWS = 20
 _TILE = 128
 _NEIGHBOURS = 100
@@ -141,6 +143,12 @@ def _first_dependent(gram: Floats, allowed: Floats | float) -> int:
     """The place, from 1, of the first column that those before it determine; 0 if none does."""
     lowered = gram.copy()
     lowered.flat[:: len(gram) + 1] -= allowed
+    if len(gram) <= _NARROW:
+        with suppress(np.linalg.LinAlgError):
+            np.linalg.cholesky(lowered)
+            return 0
+    from scipy.linalg import lapack
+
     return int(lapack.dpotrf(lowered.T, overwrite_a=True, clean=False)[1])
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, islice
 
-import networkx as nx
-
 from headwater.errors import HeadwaterError
 from headwater.graph import DAG, PDAG, Graph, GraphLike, Kind, as_graph
 from headwater.window import lags_among
@@ -52,9 +50,13 @@ class Structure:
         """The parents that `name` can take without a new collider at itself."""
         parents, adjacent = self.graph.parents(name), self.graph.adjacent
         able = [one for one in self.graph.neighbours(name) if {*adjacent(one)} >= {*parents}]
+        yield parents
+        if not able:
+            return
+        import networkx as nx
+
         joined = nx.Graph([(a, b) for a, b in combinations(able, 2) if b in adjacent(a)])
         joined.add_nodes_from(able)
-        yield parents
         for clique in islice(nx.enumerate_all_cliques(joined), _MOST_ORIENTATIONS):
             yield (*parents, *clique)
 

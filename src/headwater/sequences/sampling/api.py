@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -126,6 +125,8 @@ def _families(
     table: Table, graph: "GraphLike | None", seed: int, progress: bool | None
 ) -> dict[int, list[int]]:
     """Each column's parents in one DAG of the graph's class, with parents listed first."""
+    import networkx as nx
+
     if graph is None:
         graph = discover(replace(table, notes=()), seed=seed, progress=progress)
     drawn = as_graph(graph)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from headwater.errors import HeadwaterError
 from headwater.table.formats import PARQUET, naming
 from headwater.table.streaming.parts import BATCH_CELLS, is_text, require_same_columns
+
+if TYPE_CHECKING:  # It loads clients of cloud storage, which a run on another format can spare.
+    import pyarrow.parquet as pq
 
 _PART_CELLS = 32_000_000
 # Longer batches of a narrow table are no quicker, and every thread holds a few copies of one.
@@ -23,7 +26,7 @@ class ParquetPart:
     """Some row groups of a file."""
 
     path: Path
-    footer: pq.FileMetaData
+    footer: "pq.FileMetaData"
     groups: tuple[int, ...]
     #: The columns that folders named like ``site=north`` stand for.
     keys: dict[str, str]
@@ -39,6 +42,8 @@ class ParquetPart:
         stored = None if columns is None else [name for name in columns if name not in self.keys]
         width = len(stored or ()) or self.footer.num_columns
         rows = min(max(BATCH_CELLS // width, 1), _BATCH_ROWS)
+        import pyarrow.parquet as pq
+
         # A first pass must see the stored types. Later ones need not spell out each label.
         schema, wanted = self.footer.schema.to_arrow_schema(), set(stored or ())
         labelled = [field.name for field in schema if field.name in wanted and is_text(field.type)]
@@ -60,6 +65,8 @@ class ParquetPart:
 
 
 def parquet_parts(source: Path) -> list[ParquetPart]:
+    import pyarrow.parquet as pq
+
     parts: list[ParquetPart] = []
     first = None
     for path in _files(source) if source.is_dir() else [source]:
@@ -95,7 +102,7 @@ def _files(folder: Path) -> list[Path]:
     )
 
 
-def _runs_of_groups(footer: pq.FileMetaData) -> Iterator[tuple[int, ...]]:
+def _runs_of_groups(footer: "pq.FileMetaData") -> Iterator[tuple[int, ...]]:
     start = cells = 0
     for group in range(footer.num_row_groups):
         cells += footer.row_group(group).num_rows * footer.num_columns
