@@ -1,12 +1,11 @@
 import json
-import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import headwater as hw
-from headwater.cli.main import main
 from headwater.covariates.definitions import ROLES
 
 TRUTH = {role: role for role in ROLES}
@@ -94,17 +93,11 @@ def test_refusals(names, options, message):
         hw.roles(table(rows=50).assign(flat=1.0), *names, **options)
 
 
-def test_the_command_prints_and_saves(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def test_the_command_prints_and_saves(run, tmp_path):
     table(rows=600).rename(columns={"collider": "=a<b>"}).to_csv("data.csv", index=False)
 
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["headwater", "roles", *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().out
-
-    status, text = run("data.csv", "X", "Y", "-o", "r.csv", "-o", "r.svg", "-o", "r.json")
+    run = partial(run, "roles")
+    status, text, _ = run("data.csv", "X", "Y", "-o", "r.csv", "-o", "r.svg", "-o", "r.json")
     assert status == 0
     assert text.splitlines()[2].split()[:3] == ["confounder", "adjust", "confounder"]
     assert pd.read_csv("r.csv", index_col="variable").role["'=a<b>"] == "collider"

@@ -1,5 +1,4 @@
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import headwater as hw
-from headwater.cli.main import main
 from headwater.control import Control
 from headwater.covariates.definitions import ROLES, roles_in
 from headwater.covariates.training import trees
@@ -41,16 +39,8 @@ def frame(fresh):
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["headwater", "roles", *arguments.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+def run(run):
+    return lambda arguments: run("roles", *arguments.split())
 
 
 def dictionaries(tables):

@@ -7,28 +7,23 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from headwater.cli.main import main
 from tests.monitor.loop import readings
 
 FAULTY = readings(260, seed=1, fault=lambda noise: noise + 4)
 
 
 @pytest.fixture
-def run(monitor, monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def run(run, monitor, monkeypatch):
     monitor.save("plant.json")
     FAULTY.to_csv("today.csv", index=False)
 
-    def run(*arguments, text=""):
-        monkeypatch.setattr(sys, "argv", ["headwater", "monitor", *arguments])
+    def with_input(*arguments, text=""):
         monkeypatch.setattr(
             sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode(errors="surrogateescape")))
         )
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
+        return run("monitor", *arguments)
 
-    return run
+    return with_input
 
 
 def test_fit_and_run_write_scores_and_alarms(run):

@@ -1,6 +1,5 @@
 import json
 import re
-import sys
 
 import numpy as np
 import pandas as pd
@@ -8,7 +7,6 @@ import pytest
 from scipy.signal import lfilter
 
 import headwater as hw
-from headwater.cli.main import main
 from headwater.simulation.plants import FAULTS, Fault, Link, Plant
 
 EDGES = [("a", "b"), ("b", "c"), ("b", "d"), ("c", "e"), ("f", "e")]
@@ -188,7 +186,7 @@ def test_refusals(changes, said):
         hw.root_causes(**{"normal": NORMAL, "incident": draw(2), "graph": EDGES} | changes)
 
 
-def test_the_command(tmp_path, monkeypatch, capsys):
+def test_the_command(run, tmp_path):
     NORMAL.to_csv(tmp_path / "normal.csv", index=False)
     draw(1, 9, c=12).to_csv(tmp_path / "incident.csv", index=False, sep=";")
     hw.DAG(NORMAL.columns, EDGES).save(tmp_path / "graph.dot")
@@ -202,12 +200,9 @@ def test_the_command(tmp_path, monkeypatch, capsys):
         "-o",
         "out.csv",
     ]
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["headwater", *words])
-    with pytest.raises(SystemExit) as ended:
-        main()
-    assert ended.value.code == 0
-    assert json.loads(capsys.readouterr().out)[0]["variable"] == "c"
+    status, out, _ = run(*words)
+    assert status == 0
+    assert json.loads(out)[0]["variable"] == "c"
     assert causes(pd.read_csv(tmp_path / "out.csv")) == ["c"]
 
 

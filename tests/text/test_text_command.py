@@ -1,26 +1,16 @@
 import json
-import sys
 
 import pandas as pd
 import pytest
 
-from headwater.cli.main import main
 from headwater.graph import as_graph
 from tests.text.test_tagger import labelled
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def run(run, tmp_path):
     (tmp_path / "=notes.txt").write_text("The rain caused\nthe fire. Heat does not cause frost.")
-
-    def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["headwater", "text", *arguments.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+    return lambda arguments: run("text", *arguments.split())
 
 
 def test_train_evaluate_and_find(run, tiny_encoder):
