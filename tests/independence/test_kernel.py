@@ -8,9 +8,10 @@ from scipy import stats
 import headwater as hw
 from headwater.blas import single_threaded
 from headwater.independence.choice import build_test
-from headwater.independence.kernel import lsmi
+from headwater.independence.kernel import conditional, lsmi
 from headwater.scores import kernel, memo
 from headwater.scores.choice import Recipe
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points
 from headwater.table import load_table
 
@@ -75,6 +76,36 @@ def test_kci_matches_a_dense_twin(name, error):
     p = gamma_tail((x * y).sum(), null.trace(), 2 * (null**2).sum())
     found = made(name, data).outcome(0, 1, [2, 3])
     assert found == pytest.approx(((x * y).sum() / 200, p), rel=error)
+
+
+@pytest.mark.parametrize("rows", [1, 12, 400])
+@pytest.mark.parametrize("variables", [[0], [1], [2], [3], [0, 1], [0, 2, 3]])
+def test_a_factor_gives_the_gram_matrix_of_ties_labels_and_wild_cells(rows, variables):
+    plain, tied, wild, labels = np.random.default_rng(rows).normal(size=(4, rows))
+    values = np.array([plain, tied.round(), np.r_[1e150, wild[1:]], (labels * 9).round()])
+    points = Points(values, (False, False, False, True)).take(variables)
+    factor = factor_of(points, rows, 1e-9)
+    assert np.abs(factor.T @ factor - points.gram()).max() < 1e-6
+    assert len(factor_of(points, 5, 1e-9)) == min(len(factor), 5)
+
+
+def test_a_search_skips_the_whole_test_only_where_dependence_is_plain(monkeypatch):
+    plain, faint = (made("kci", draw(6, 1000, link)) for link in (0.0, 0.15))
+    assert faint.at_level(0.01).outcome(0, 1, [2, 3]) == faint.outcome(0, 1, [2, 3])
+    assert plain.at_level(1e-300).outcome(0, 2, [3]) == plain.outcome(0, 2, [3])
+    assert plain.outcome(0, 2, [3]).statistic > 0
+    monkeypatch.delattr(conditional, "kci")
+    assert plain.at_level(0.01).p_value(0, 2, [3]) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_screen_does_not_take_what_few_rows_cannot_fit_for_dependence(seed):
+    rng = np.random.default_rng(seed)
+    (x, y, a, b), site = rng.normal(size=(4, 3200)), rng.integers(30, size=3200)
+    shared = 2 * rng.normal(size=30)[site] + a + b
+    data = {"x": shared + x, "y": shared + y, "a": a, "b": b, "site": [f"s{at}" for at in site]}
+    test = made("kci", data)
+    assert test.at_level(0.01).outcome(0, 1, [2, 3, 4]) == test.outcome(0, 1, [2, 3, 4])
 
 
 def test_lsmi_matches_a_twin_that_solves_the_whole_system():

@@ -134,6 +134,10 @@ class Test(ABC):
         """A matrix of the pairs whose p-value given nothing is known at a glance to pass alpha."""
         return np.zeros((self.size, self.size), bool)
 
+    def at_level(self, alpha: float) -> "Test":
+        """The test for a search that compares with alpha: far smaller p-values may be rough."""
+        return self
+
     def raise_failure(self) -> None:
         """Raise what made the test answer NaN."""
         raise self._failure

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from headwater.arrays import Floats
-from headwater.independence.kernel.base import factor_of
 from headwater.independence.kernel.statistics import hsic
 from headwater.pairs import ncc, panel
 from headwater.pairs.measures import entropy, unit_range
@@ -15,6 +14,7 @@ from headwater.pairs.regression import location_scale, process_on, spline_on
 from headwater.pairs.sample import Variable
 from headwater.pairs.warp import Warp
 from headwater.scores.entropy import likelihood_ratio
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points, in_median_distances
 
 # Only `auto` is calibrated. The others reach 80% at twice the HSIC, or at two standard errors.

@@ -7,6 +7,7 @@ import numpy as np
 from headwater.arrays import Floats
 from headwater.pairs.measures import unit_range
 from headwater.pairs.sample import Variable
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points
 from headwater.simulation.columns import standardised
 
@@ -73,7 +74,7 @@ def process_on(cause: Floats, effect: Floats) -> Smoother:
     """The Gaussian process, with a Gaussian kernel, whose width best explains the effect."""
     points = Points(cause[None], (False,))
     most = min(60, len(cause))
-    smoothers = (Smoother(points.take([0], width).factor(most, 1e-8, 0)) for width in _WIDTHS)
+    smoothers = (Smoother(factor_of(points.take([0], width), most, 1e-8)) for width in _WIDTHS)
     return min(smoothers, key=lambda smoother: smoother.fit(effect).cost)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from headwater.arrays import Floats
 from headwater.errors import HeadwaterError
 from headwater.scores.custom import CustomScore
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points, spectrum
 from headwater.scores.memo import Memo
 from headwater.scores.penalty import Penalty
@@ -48,7 +49,7 @@ class KernelScore(CustomScore):
     def _spectrum(self, variables: tuple[int, ...], width: float) -> _Spectrum:
         def compute() -> _Spectrum:
             points = self._points.take(variables, width * math.sqrt(len(variables)))
-            return _Spectrum(*spectrum(points.factor(_RANK, _TOLERANCE, seed=0)))
+            return _Spectrum(*spectrum(factor_of(points, _RANK, _TOLERANCE)))
 
         return self._memo.get((variables, width), compute)
 

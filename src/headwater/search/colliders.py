@@ -104,7 +104,7 @@ def find_colliders(
         # A true collider, once it is given too, makes its parents dependent.
         control.stage("Ranking colliders")
         x, middle, y = triples.T
-        opened = test.outcomes_of(x, y, np.c_[given, middle], control)
+        opened = test.at_level(alpha).outcomes_of(x, y, np.c_[given, middle], control)
         triples = triples[np.argsort(opened.p_value, kind="stable")]
     if control.stopped and len(triples) > MOST_HURRIED_PATHS:
         raise OverdueError

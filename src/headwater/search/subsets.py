@@ -86,7 +86,7 @@ def try_sets(
     middle: Sequence[int] | I32 = (),
 ) -> Trial:
     """Test each pair given the sets of this size from either end's pool; advance once a pair."""
-    count = len(pairs[0])
+    test, count = test.at_level(alpha), len(pairs[0])
     largest, sets = np.full(count, -1.0), np.zeros((count, size), np.int32)
     middles, tally = np.array(middle, np.int32), np.zeros((len(middle), 4))
     asked = (*pairs, middles, *pools, tiers, test.observed, alpha, control.stop)

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -10,8 +10,10 @@ import numpy as np
 from headwater.arrays import Floats, Ints
 from headwater.errors import HeadwaterError
 from headwater.independence.interface import PythonTest
-from headwater.independence.kernel.ridge import Ridge
-from headwater.scores.gram import Points, in_median_distances
+from headwater.independence.kernel.ridge import SpectralRidge
+from headwater.independence.kernel.statistics import Embedding, embedding
+from headwater.scores.factors import factor_of
+from headwater.scores.gram import Points, centred, in_median_distances
 from headwater.scores.memo import Memo
 from headwater.table import Table
 
@@ -21,24 +23,14 @@ FEWEST_ROWS = 10
 #: In median distances. The second is multiplied by the root of the number of variables given.
 WIDTH, GIVEN_WIDTH = 1.0, 1.0
 CONTEXT_WIDTH = 0.3
-# The pivots and permutations are part of the test: one table gives one p-value.
+# The permutations are part of the test: one table gives one p-value.
 SEED = 0
 
 
-def factor_of(points: Points, most: int = 48, tolerance: float = 2e-3) -> Floats:
-    return points.factor(most, tolerance, SEED)
-
-
-def ridge_on(points: Points, factor: Callable[[Points, int, float], Floats] = factor_of) -> Ridge:
-    # What the regression misses passes for dependence, and more rows would show more.
-    most = min(int(4.5 * math.sqrt(len(points))), 400)
-    return Ridge(factor(points, most, 1e-3 / len(points)))
-
-
-def noise_of(variable: Points, ridge: Ridge) -> Points:
+def noise_of(variable: Points, ridge: SpectralRidge) -> Points:
     """What the regression leaves of one variable."""
     # An isolated row is fitted closely, which would look like dependence.
-    residuals = ridge.residuals(variable.values)[0] / np.sqrt(ridge.variance_left)
+    residuals = ridge.residuals(centred(variable.values))[0] / np.sqrt(ridge.variance_left)
     return Points(in_median_distances(residuals)[None], (False,))
 
 
@@ -70,7 +62,7 @@ class KernelTest(PythonTest):
         self._points, self._memo = self._points.take(range(self.size), widths), Memo()
 
     def compute(self, x: int, y: int, given: Variables) -> tuple[float, float]:
-        gappy = tuple(sorted(at for at in (x, y, *given) if self._has_gaps[at]))
+        gappy = self._gappy(x, y, *given)
         if len(self._rows(gappy)) < FEWEST_ROWS:
             return 0.0, 1.0
         return self._test(x, y, given, gappy)
@@ -79,24 +71,23 @@ class KernelTest(PythonTest):
     def _test(self, x: int, y: int, given: Variables, gappy: Variables) -> tuple[float, float]:
         """The statistic and the p-value, on enough complete rows."""
 
+    def _gappy(self, *variables: int) -> Variables:
+        return tuple(sorted(at for at in variables if self._has_gaps[at]))
+
     def _rows(self, gappy: Variables) -> Ints:
         if not gappy:
             return self._shuffled
         rows: Ints = self._shuffled[~np.any(self._missing[list(gappy)][:, self._shuffled], axis=0)]
         return rows
 
-    _factor = staticmethod(factor_of)
+    def _features(self, variable: int, gappy: Variables) -> Embedding:
+        def compute() -> Embedding:
+            return embedding(self._factor(self._points.take([variable], WIDTH, self._rows(gappy))))
 
-    def _features(self, variable: int, gappy: Variables) -> Floats:
-        return self._memo.get(
-            ("features", variable, gappy),
-            lambda: self._factor(self._points.take([variable], WIDTH, self._rows(gappy))),
-        )
+        return self._memo.get(("features", variable, gappy), compute)
 
-    def _ridge(self, given: Variables, gappy: Variables) -> Ridge:
-        def compute() -> Ridge:
-            rows = self._rows(gappy)
-            points = self._points.take(given, GIVEN_WIDTH * math.sqrt(len(given)), rows)
-            return ridge_on(points, self._factor)
+    def _factor(self, points: Points) -> Floats:
+        return factor_of(points)
 
-        return self._memo.get(("ridge", given, gappy), compute)
+    def _given(self, given: Variables, rows: Ints) -> Points:
+        return self._points.take(given, GIVEN_WIDTH * math.sqrt(len(given)), rows)

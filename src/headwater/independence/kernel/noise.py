@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headwater.independence.kernel.base import SEED, factor_of, noise_of, ridge_on
+from headwater.independence.kernel.base import SEED, noise_of
+from headwater.independence.kernel.ridge import SpectralRidge, regressors
 from headwater.independence.kernel.statistics import hsic
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points
 
 FEWEST_ROWS, MOST_ROWS = 50, 5000
@@ -22,5 +24,5 @@ def additive_noise(points: Points, causes: Sequence[int], effect: int) -> float:
         return math.nan
     rows = np.random.default_rng(SEED).permutation(rows)[:MOST_ROWS]
     given = points.take(causes, math.sqrt(len(causes)), rows)
-    noise = noise_of(points.take([effect], rows=rows), ridge_on(given))
+    noise = noise_of(points.take([effect], rows=rows), SpectralRidge(regressors(given)))
     return hsic(factor_of(given), factor_of(noise))[1]

@@ -3,7 +3,9 @@
 from headwater.errors import HeadwaterError
 from headwater.independence.kernel.base import SEED, WIDTH, KernelTest, Variables, noise_of
 from headwater.independence.kernel.lsmi import lsmi
-from headwater.independence.kernel.statistics import hsic
+from headwater.independence.kernel.ridge import SpectralRidge, regressors
+from headwater.independence.kernel.statistics import hsic, hsic_of
+from headwater.scores.factors import factor_of
 from headwater.scores.gram import Points
 
 
@@ -19,7 +21,11 @@ class _OnResiduals(KernelTest):
                 f"The test {self.name!r} conditions by taking residuals, which the {column.type} "
                 f"column {column.name!r} does not have. Use the test 'kci'."
             )
-        return noise_of(points, self._ridge(given, gappy))
+        ridge = self._memo.get(
+            ("ridge", given, gappy),
+            lambda: SpectralRidge(regressors(self._given(given, self._rows(gappy)))),
+        )
+        return noise_of(points, ridge)
 
 
 class HSIC(_OnResiduals):
@@ -28,11 +34,9 @@ class HSIC(_OnResiduals):
     name = "hsic"
 
     def _test(self, x: int, y: int, given: Variables, gappy: Variables) -> tuple[float, float]:
-        left, right = (
-            self._factor(self._left_of(at, given, gappy)) if given else self._features(at, gappy)
-            for at in (x, y)
-        )
-        return hsic(left, right)
+        if not given:
+            return hsic_of(self._features(x, gappy), self._features(y, gappy))
+        return hsic(*(factor_of(self._left_of(at, given, gappy)) for at in (x, y)))
 
 
 class LSMI(_OnResiduals):
