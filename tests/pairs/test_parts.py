@@ -3,9 +3,10 @@ import json
 import numpy as np
 import pytest
 from scipy.optimize import check_grad
-from scipy.special import expit
+from scipy.special import expit, softmax
+from scipy.stats import norm
 
-from headwater.pairs import combiner, fitting, nulls, panel
+from headwater.pairs import combiner, fitting, nulls, panel, warp_noise
 from headwater.pairs.evidence import both_ways
 from headwater.pairs.measures import entropy
 from headwater.pairs.partial_out import leftover_information, mutual_information
@@ -55,8 +56,26 @@ def test_the_warp_undoes_an_exponential_and_its_gradient_is_right():
     warp = Warp(spline_on(x), y.values)
     for inner in warp.for_normal_noise(), warp.for_any_noise():
         assert np.corrcoef(np.sort(inner), np.sort(np.log(effect)))[0, 1] > 0.995
-    start = rng.normal(0, 0.3, 19)
-    assert check_grad(lambda p: warp._cost(p)[0], lambda p: warp._cost(p)[1], start) < 1e-4
+    start, gradient = rng.normal(0, 0.3, 19), np.empty(19)
+
+    def plain_cost(point):
+        means, log_scales, logits = point[:9].reshape(3, 3, 1)
+        noise, slope = (np.exp(point[9:]) @ rows for rows in (warp._residuals, warp._slopes))
+        density = (softmax(logits) * norm.pdf(noise, means, np.exp(log_scales))).sum(axis=0)
+        return -np.log(density * slope * (2 * np.pi) ** 0.5).mean()
+
+    model = warp_noise.model_of(warp._residuals, warp._slopes)
+    assert warp_noise.cost(model.address, start, gradient) == pytest.approx(plain_cost(start))
+    assert check_grad(plain_cost, lambda _: gradient, start) < 1e-4
+
+
+def test_the_warp_for_any_noise_keeps_a_skew_that_the_normal_one_bends_away():
+    rng = np.random.default_rng(0)
+    cause = rng.uniform(-1, 1, 1000)
+    x, y = variables_of(cause, cause + rng.exponential(size=1000), 0)
+    warp = Warp(spline_on(x), y.values)
+    bent, kept = (np.std(g - y.values) for g in (warp.for_normal_noise(), warp.for_any_noise()))
+    assert kept < bent / 2
 
 
 def test_the_null_tests_hold_their_level():
