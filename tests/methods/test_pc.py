@@ -1,5 +1,6 @@
 """PC and its relatives as a user meets them."""
 
+import threading
 import time
 from itertools import combinations
 
@@ -9,6 +10,7 @@ import pytest
 
 import headwater as hw
 from headwater.independence.custom import DSeparation
+from headwater.search.orientation import Precedence
 from tests import twins
 
 
@@ -99,6 +101,17 @@ def test_a_dense_search_stops_on_time(width, chain, tmp_path):
     assert time.monotonic() - start < 5
     result.save(tmp_path / "result.json")
     assert hw.load(tmp_path / "result.json").graph == result.graph
+
+
+def test_a_stopped_search_draws_the_arrows_of_tiers_without_seeking_cycles(monkeypatch):
+    monkeypatch.delattr(Precedence, "leads")
+    rng, names = np.random.default_rng(0), [f"v{at}" for at in range(60)]
+    frame = pd.DataFrame(rng.normal(size=(500, 60)) + rng.normal(size=(500, 1)), columns=names)
+    known, cancel = hw.Knowledge(tiers=[names[:30], names[30:]]), threading.Event()
+    cancel.set()
+    graph = hw.discover(frame, "pc", knowledge=known, cancel=cancel).graph
+    assert len(graph.edges) == 60 * 59 // 2
+    assert all(graph.children(name) == tuple(names[30:]) for name in names[:30])
 
 
 @pytest.mark.parametrize(("method", "other"), [("sgs", "pc"), ("ic", "pc"), ("ic-star", "fci")])

@@ -97,7 +97,7 @@ def find_colliders(
             is_collider, is_ambiguous = RULES[rule](tally)
             order = np.argsort(tally[:, LARGEST_P + 1] - tally[:, LARGEST_P], kind="stable")
             ranked = triples[order[is_collider[order]]]
-            return Verdicts(as_triples(ranked), as_triples(triples[is_ambiguous]))
+            return Verdicts(_listed(ranked, watch), _listed(triples[is_ambiguous], watch))
     is_collider = (given != triples[:, 1:2]).all(axis=1)
     triples, given = triples[is_collider], given[is_collider]
     if not control.stopped:
@@ -108,4 +108,12 @@ def find_colliders(
         triples = triples[np.argsort(opened.p_value, kind="stable")]
     if control.stopped and len(triples) > MOST_HURRIED_PATHS:
         raise OverdueError
-    return Verdicts(as_triples(triples), [])
+    return Verdicts(_listed(triples, watch), [])
+
+
+def _listed(triples: Ints, watch: Watch) -> list[Triple]:
+    found: list[Triple] = []
+    for start in range(0, len(triples), MOST_HURRIED_PATHS):
+        watch.look()
+        found += as_triples(triples[start : start + MOST_HURRIED_PATHS])
+    return found

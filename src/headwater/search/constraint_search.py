@@ -53,12 +53,12 @@ class ConstraintSearch:
         with suppress(OverdueError):
             graph, notes = self._oriented(skeleton)
             return graph, [*self._note_on_depth(), *notes]
-        known = Orientation(skeleton.edges(), self.problem.constraints, Watch(Control()))
+        known = Orientation(skeleton, self.problem.constraints, Watch(Control()))
         return self._graph(PDAG, known), [_NO_DIRECTIONS]
 
     def _oriented(self, skeleton: Skeleton) -> tuple[Graph, list[str]]:
         constraints, verdicts = self.problem.constraints, self._verdicts(skeleton)
-        oriented = Orientation(skeleton.edges(), constraints, Watch(self.control))
+        oriented = Orientation(skeleton, constraints, Watch(self.control))
         oriented.add_colliders(verdicts.colliders)
         oriented.apply_meek_rules()
         pattern, narrowed = constraints.equivalence_class(oriented.nearest_dag())

@@ -4,10 +4,13 @@ import heapq
 from collections.abc import Iterable
 from itertools import combinations
 
+import numpy as np
+
 from headwater.constraints import FORBIDDEN, Constraints
 from headwater.graph.pattern import Pair, Pattern
 from headwater.search.constraint_watch import Watch
-from headwater.search.skeleton import Triple
+from headwater.search.skeleton import Skeleton, Triple
+from headwater.search.subsets import as_ends
 
 
 class Precedence:
@@ -17,6 +20,14 @@ class Precedence:
         size = len(constraints.tiers) + int(constraints.tiers.max()) + 1
         #: Past the variables, it has a node for the end of each tier.
         self.graph = Pattern(size, constraints.precedences())
+
+    def knots(self, arrows: list[Pair]) -> list[int]:
+        """A number for each node, shared by those that these arrows would put on a cycle."""
+        from scipy.sparse import coo_array, csgraph
+
+        ends, size = as_ends([*self.graph.arrows(), *arrows]), len(self.graph)
+        links = coo_array((np.ones(len(ends[0])), ends), (size, size))
+        return list(csgraph.connected_components(links, connection="strong")[1].tolist())
 
     def leads(self, start: int, end: int) -> bool:
         if not (self.graph.children[start] and self.graph.parents[end]):
@@ -42,14 +53,19 @@ class Orientation(Pattern):
 
     __slots__ = ("_precedence", "_watch", "dropped")
 
-    def __init__(self, edges: list[Pair], constraints: Constraints, watch: Watch) -> None:
-        super().__init__(len(constraints.tiers), lines=edges)
+    def __init__(self, skeleton: Skeleton, constraints: Constraints, watch: Watch) -> None:
+        super().__init__(len(constraints.tiers))
+        self.neighbours = [own.copy() for own in skeleton.neighbours]
         self._watch = watch
         self._precedence = Precedence(constraints)
         #: Edges whose only allowed direction would close a cycle.
         self.dropped: list[Pair] = []
-        for tail, head in [*constraints.required, *one_way(edges, constraints)]:
-            if self._admits(tail, head):
+        edges = skeleton.edges() if (constraints.links == FORBIDDEN).any() else []
+        known = [*constraints.required, *one_way(edges, constraints)]
+        knots = self._precedence.knots(known) if known else []
+        for tail, head in known:
+            watch.tick()
+            if knots[tail] != knots[head] or self._admits(tail, head):
                 self.orient(tail, head)
             else:
                 self.remove(tail, head)
@@ -119,12 +135,10 @@ def one_way(edges: Iterable[Pair], constraints: Constraints) -> list[Pair]:
     """The edges that the knowledge allows in one direction only, in that direction."""
     if (constraints.links != FORBIDDEN).all():
         return []
-    return [
-        (tail, head)
-        for a, b in edges
-        for tail, head in ((a, b), (b, a))
-        if not constraints.allows(head, tail)
-    ]
+    a, b = as_ends(edges)
+    tails, heads = np.c_[a, b].ravel(), np.c_[b, a].ravel()
+    forced = constraints.links[tails % len(constraints.links), heads] == FORBIDDEN
+    return list(zip(tails[forced].tolist(), heads[forced].tolist(), strict=True))
 
 
 def colliders_of(pattern: Pattern) -> list[Triple]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -136,9 +137,10 @@ def find_skeleton(
         x, y, largest_p = x[kept], y[kept], np.maximum(largest_p[kept], trial.largest[kept])
         if control.stopped or not (trial.largest[kept] >= 0).any():
             break
-    for a, b in (*zip(x.tolist(), y.tolist(), strict=True), *constraints.required):
-        skeleton.neighbours[a].add(b)
-        skeleton.neighbours[b].add(a)
+    ends, members = _pools_of(np.stack([np.r_[x, fixed_x], np.r_[y, fixed_y]], axis=1), size)
+    # Sets that share their numbers are far quicker to fill, and a stopped search has many edges.
+    numbers = np.arange(size, dtype=object)[members].tolist()
+    skeleton.neighbours = [set(numbers[start:end]) for start, end in pairwise(ends.tolist())]
 
     # A ban says nothing of why two variables are apart, and colliders depend on that.
     unknown = np.triu(banned & ~independent, 1)
@@ -157,7 +159,11 @@ def find_skeleton(
 
 def _strongest_first(x: I32, y: I32, weakness: Floats, size: int) -> Pools:
     """Each variable's neighbours, the surest first: those are the likeliest to separate."""
-    pairs = np.stack([x, y], axis=1)[np.argsort(weakness, kind="stable")]
+    return _pools_of(np.stack([x, y], axis=1)[np.argsort(weakness, kind="stable")], size)
+
+
+def _pools_of(pairs: I32Matrix, size: int) -> Pools:
+    """Each variable's neighbours, in the order of the pairs."""
     owners, members = pairs.ravel(), pairs[:, ::-1].ravel()
     # A stable sort of 16-bit numbers is a radix sort.
     by_owner = np.argsort(owners.astype(np.min_scalar_type(size)), kind="stable")

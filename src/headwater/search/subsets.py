@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Trial(NamedTuple):
 
 
 def as_ends(pairs: Iterable[Pair]) -> tuple[I32, I32]:
-    x, y = np.array(list(pairs), np.int32).reshape(-1, 2).T.copy()
+    x, y = np.fromiter(chain.from_iterable(pairs), np.int32).reshape(-1, 2).T.copy()
     return x, y
 
 

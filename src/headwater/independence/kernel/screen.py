@@ -8,7 +8,6 @@ import numpy as np
 
 from headwater.arrays import Floats
 from headwater.compiled import entry
-from headwater.compiled.records import F32, F32Matrix
 from headwater.independence.kernel.ridge import Ridge
 from headwater.scores.gram import centred
 
@@ -60,7 +59,7 @@ def score(x: Probe, y: Probe) -> float:
 
 
 @entry
-def _largest_score(x: F32Matrix, y: F32Matrix, inflation: F32, missed: float) -> float:
+def _largest_score(x: Floats, y: Floats, inflation: Floats, missed: float) -> float:
     """The largest covariance of a row of x with one of y, in standard errors.
 
     Both regressions may miss the same signal, so only what exceeds `missed` counts.
