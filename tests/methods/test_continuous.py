@@ -203,3 +203,10 @@ def test_exports_keep_a_weight_from_the_layout_and_tell_which_way_it_was_fitted(
     text = (tmp_path / "graph.dot").read_text()
     assert 'coefficient="-' in text
     assert "weight=" not in text
+
+
+def test_dag_gnn_trains_on_a_sample_of_a_long_table_and_weighs_on_all_rows():
+    x, noise = np.random.default_rng(0).normal(size=(2, 30_000))
+    result = hw.discover({"x": x, "y": x + noise}, "dag-gnn", raw_units=True, steps=2)
+    assert result.edges.weight[0] == pytest.approx(np.polyfit(x, x + noise, 1)[0])
+    assert any("sample of 20,000 of the 30,000 rows" in note for note in result.notes)

@@ -4,13 +4,18 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import fastica
 
 import headwater as hw
 from headwater.control import Control
 from headwater.independence.choice import build_test
 from headwater.independence.custom import DSeparation
 from headwater.scores.entropy import likelihood_ratio
+from headwater.scores.residuals import LeastSquares
+from headwater.search.functional import scouting
 from headwater.search.functional.direct import direct_order
+from headwater.search.functional.ica import independent_components
+from headwater.search.functional.scouting import linear_reserve
 from headwater.search.functional.splitting import split
 from headwater.table import load_table
 
@@ -230,3 +235,45 @@ def test_anm_orders_a_long_table_on_a_sample_and_reports_all_its_rows():
     b += 2 * a**3
     result = hw.discover({"a": a, "b": b, "c": c + np.sin(2 * b)}, "anm")
     assert (set(result.graph.edges), result.rows) == (CHAIN, 6000)
+
+
+def test_the_components_are_a_fixed_point_of_scikit_learn_s_fastica():
+    data = LeastSquares(load_table(hw.simulate(6, 2000, noise="laplace", seed=100).data))
+    mixing, converged = independent_components(data, Control())
+    components = np.linalg.solve(mixing, data.scaled)
+    turn = fastica(components.T, whiten=False, w_init=np.eye(6), tol=1e-8)[1]
+    assert converged
+    assert np.abs(turn) == pytest.approx(np.eye(6), abs=0.02)
+
+
+@pytest.mark.parametrize("method", ["direct-lingam", "ica-lingam"])
+@pytest.mark.parametrize("seed", [102, 105, 106])
+def test_a_dense_graph_is_recovered(method, seed):
+    data, truth = hw.simulate(30, 1000, degree=12, noise="non-gaussian", seed=7000 + seed)
+    assert hw.compare(hw.discover(data, method).graph, truth).errors <= 1
+
+
+@pytest.mark.parametrize("method", ["anm", "self"])
+def test_all_rows_find_an_edge_that_is_too_weak_for_the_sample(method):
+    a, b, c = np.random.default_rng(0).uniform(-1, 1, (3, 100_000))
+    result = hw.discover({"a": a, "b": a + b, "c": c + 0.022 * a}, method)
+    assert {frozenset(edge[:2]) for edge in result.graph.edges} == set(map(frozenset, ["ab", "ac"]))
+    assert result.rows == 100_000
+    assert any("sample of 10,000 of the 100,000 rows. All rows" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("method", OWN)
+@pytest.mark.parametrize("rows", [17_000, 25_000])
+def test_a_run_stopped_before_its_own_search_still_gives_edges(method, rows, monkeypatch):
+    def reserve_and_stop(data, most_parents, control):
+        found = linear_reserve(data, most_parents, control)
+        cancel.set()
+        control.poll()
+        return found
+
+    cancel = threading.Event()
+    monkeypatch.setattr(scouting, "linear_reserve", reserve_and_stop)
+    result = hw.discover(chain(rows=rows), method, cancel=cancel)
+    assert result.cut_short
+    assert not any("neither direction" in note for note in result.notes)
+    assert result.graph == hw.DAG(list("cab"), [("a", "b"), ("b", "c")]).cpdag()

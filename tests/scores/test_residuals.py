@@ -3,8 +3,10 @@ import pytest
 from scipy.stats import iqr, norm
 from sklearn.tree import DecisionTreeRegressor
 
+import headwater as hw
 from headwater.scores import boosting
-from headwater.scores.residuals import kernel_log_likelihood
+from headwater.scores.residuals import LeastSquares, kernel_log_likelihood
+from headwater.table import load_table
 
 
 @pytest.mark.parametrize("draw", ["normal", "uniform", "laplace", "exponential"])
@@ -32,3 +34,21 @@ def test_boosting_equals_a_loop_over_scikit_learn_s_trees(seed):
         splits += tree.get_n_leaves() - 1
     assert boosting.boost(bins, target, 12.0) == splits > 0
     assert target == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("rows", [5, 64, 1000])
+def test_bins_hold_equally_many_distinct_values(rows):
+    values = np.random.default_rng(rows).normal(size=rows).round(2)
+    ranks = np.unique(values, return_inverse=True)[1]
+    assert (boosting.binned(values[None])[0] == ranks * boosting.BINS // (ranks.max() + 1)).all()
+
+
+@pytest.mark.parametrize("parents", [[], [2], [0, 2, 3]])
+def test_regressions_equal_least_squares_in_any_units(parents):
+    data = hw.simulate(4, 200, degree=2).data * [1e-3, 5, 1, 1e4] + 7
+    table = load_table(data).select([3, 1, 0, 2])
+    design, child = np.c_[table.values[parents].T, np.ones(200)], table.values[1]
+    slopes, regressions = np.linalg.lstsq(design, child)[0], LeastSquares(table)
+    assert regressions.weights(1, parents) == pytest.approx(slopes[:-1])
+    left = (child - design @ slopes) / child.std()
+    assert regressions.residuals(1, parents) == pytest.approx(left, abs=1e-7)

@@ -1,6 +1,6 @@
 """Continuous optimisation under a smooth constraint of acyclicity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from headwater.errors import HeadwaterError, unknown
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from headwater.result import Result
     from headwater.table import Table
 
+_NETWORK_ROWS = 20_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Continuous(base.Method):
@@ -23,7 +25,7 @@ class _Continuous(base.Method):
     @property
     def cutoff(self) -> float:
         if self.min_weight is None:
-            return 0.3 if self.raw_units else 0.1
+            return 0.3 if self.raw_units else 0.2
         return self.min_weight
 
     def settings(self) -> dict[str, object]:
@@ -74,11 +76,18 @@ class DagGnn(_Continuous):
         from headwater.search.continuous.acyclicity import polynomial
         from headwater.search.continuous.autoencoder import Autoencoder
         from headwater.search.continuous.relaxation import Relaxation
+        from headwater.search.functional.measured import sample_of
         from headwater.table.statistics import standardised
 
         device = find_device(self.device)
         relaxed = Relaxation.of(table, knowledge, control, self.raw_units, self.seed)
-        rows = standardised(relaxed.data.problem.table.values).T * relaxed.scales
+        sample = sample_of(relaxed.data.problem.table, _NETWORK_ROWS, self.seed)
+        rows = standardised(sample.values).T * relaxed.scales
         linear = relaxed.least_squares(polynomial, self.l1)
         model = Autoencoder(rows, linear, self.steps, device, self.seed)
-        return relaxed.solve(model, self.cutoff, self.name, self.settings())
+        result = relaxed.solve(model, self.cutoff, self.name, self.settings())
+        note = (
+            f"The networks were trained on a sample of {sample.n_rows:,} of the {table.n_rows:,} "
+            "rows. All rows then pruned the edges and gave their weights."
+        )
+        return replace(result, notes=result.notes + [note] * (sample.n_rows < table.n_rows))

@@ -40,6 +40,7 @@ class Sada(UnderScore):
     def run(self, table: "Table", knowledge: "Knowledge", control: "Control") -> "Result":
         from headwater.control import Control
         from headwater.scores.choice import Recipe, classic_score
+        from headwater.scores.residuals import LeastSquares
         from headwater.search.constraint_problem import ConstraintProblem
         from headwater.search.functional.measured import with_weights
         from headwater.search.functional.splitting import merge, split
@@ -72,7 +73,7 @@ class Sada(UnderScore):
         used = replace(self, score=recipe.score, test=tested.chosen, piece_size=largest)
         result = problem.result(learned, None, self.name, used.settings())
         if solved and "weight" in solved[0].edges:
-            result = with_weights(result, filled, learned.found.families)
+            result = with_weights(result, LeastSquares(filled), learned.found.families)
         notes.append(
             f"The variables were split into {len(pieces)} pieces of at most {len(pieces[0])}."
             if len(pieces) > 1

@@ -5,7 +5,6 @@ import numpy as np
 from headwater.arrays import Floats
 from headwater.compiled import entry, kernel
 from headwater.compiled.records import F64, I32, F64Matrix, I32Matrix, U8Matrix
-from headwater.table.model import rank_codes
 
 BINS, ROUNDS, DEPTH, SHRINKAGE, FEWEST_IN_LEAF = 64, 30, 3, 0.7, 5
 _NODES = 2 << DEPTH
@@ -13,8 +12,11 @@ _NODES = 2 << DEPTH
 
 def binned(values: Floats) -> U8Matrix:
     """Each row as the numbers of bins that hold equally many distinct values."""
-    ranks = np.array([rank_codes(row) for row in values])
-    bins: U8Matrix = (ranks * BINS // (ranks.max(axis=1, keepdims=True) + 1)).astype(np.uint8)
+    bins = np.empty(values.shape, np.uint8)
+    for row, own in zip(values, bins, strict=True):
+        distinct = np.unique(row)
+        lasts = (np.arange(1, BINS + 1) * len(distinct) - 1) // BINS
+        own[:] = distinct[lasts].searchsorted(row)
     return bins
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from headwater.arrays import Floats
 from headwater.compiled import entry, kernel
 from headwater.compiled.elementary import exp
-from headwater.compiled.records import F64, F64Matrix
+from headwater.compiled.records import F64
 from headwater.table.statistics import standardised
 
 _EVEN_WEIGHT, _ODD_WEIGHT, _GAUSSIAN_LOG_COSH = 79.047, 7.4129, 0.37457
@@ -44,9 +44,14 @@ def residual_contrast(x: F64, y: F64) -> float:
 
 
 @entry
-def _negentropies(rows: F64Matrix, found: F64) -> None:
-    for at in range(len(rows)):
-        found[at] = mixed_negentropy(rows[at], 1.0, rows[at], 0.0)
+def noise_shape(noise: F64) -> tuple[float, float]:
+    """The variance and the negentropy of values whose mean is 0."""
+    variance = 0.0
+    for value in noise:
+        variance += value * value
+    variance /= len(noise)
+    scale = 1 / math.sqrt(variance) if variance else 0.0
+    return variance, mixed_negentropy(noise, scale, noise, 0.0)
 
 
 def negentropies(rows: Floats) -> Floats:
@@ -54,9 +59,7 @@ def negentropies(rows: Floats) -> Floats:
 
     For n Gaussian values, 2 n times this is roughly chi-squared with two degrees of freedom.
     """
-    found = np.empty(len(rows))
-    _negentropies(np.ascontiguousarray(standardised(rows)), found)
-    return found
+    return np.array([noise_shape(row)[1] for row in np.ascontiguousarray(standardised(rows))])
 
 
 def likelihood_ratio(x: Floats, y: Floats) -> float:

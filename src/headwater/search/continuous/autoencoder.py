@@ -20,7 +20,9 @@ from headwater.arrays import Floats
 from headwater.search.continuous.lagrangian import Fit
 from headwater.search.continuous.least_squares import LeastSquares
 
-_UNITS, _BATCH, _RATE = 16, 128, 0.01
+_UNITS, _RATE = 16, 0.01
+# All columns share the networks, so a wide table gives them as many cells in fewer rows.
+_BATCH_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2560, 16, 128
 _FIRST_TURNS, _FIRST_SPREAD = 20, 0.2
 #: Keeps the likelihood bounded where a column has ties.
 _LEAST_SPREAD = 0.05
@@ -73,11 +75,12 @@ class Autoencoder:
         return fit._replace(loss=fit.loss + rest)
 
     def _train(self, residual: Tensor) -> None:
+        rows = min(max(_BATCH_CELLS // len(residual), _FEWEST_ROWS), _MOST_ROWS)
         for step in range(self._steps):
             if self.linear.control.stopped:
                 return
             self._optimiser.param_groups[0]["lr"] = _RATE * (1 - step / self._steps)
-            batch = self._rows[self._rng.integers(len(self._rows), size=_BATCH)]
+            batch = self._rows[self._rng.integers(len(self._rows), size=rows)]
             self._optimiser.zero_grad()
             torch.autograd.backward(self.negative_elbo(batch, residual, self._noise(batch)))
             self._optimiser.step()
@@ -132,6 +135,6 @@ class Autoencoder:
 def _apply(perceptron: list[Tensor], cells: Tensor) -> tuple[Tensor, Tensor]:
     """A mean and a log-spread for each cell, by the same network whatever its column."""
     inner, knots, outer, offsets = perceptron
-    hidden = torch.addmm(knots, inner, cells.reshape(1, -1)).relu()
+    hidden = torch.addmm(knots, inner, cells.reshape(1, -1)).relu_()
     mean, log_spread = torch.addmm(offsets, outer, hidden).view(2, *cells.shape)
     return mean, log_spread.clamp(-8, 3)

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwater.arrays import Bools, Floats, Ints
-from headwater.compiled import entry, load_acquire
+from headwater.compiled import entry, kernel, load_acquire
 from headwater.control import Control
 from headwater.search.continuous.acyclicity import Measure
 from headwater.search.continuous.lagrangian import Fit
 
-_MOST_STEPS, _MOST_SWEEPS = 100, 50
+_MOST_STEPS, _MOST_SWEEPS = 100, 10
 _SETTLED, _SHORTEST_STEP = 1e-3, 1e-9
+# For a whole step and each variable. The next round moves the minimum by far more.
+_LEAST_GAIN = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,54 +61,56 @@ class LeastSquares:
                 length /= 2
             else:
                 break
+            gain = (lagrangian(fit) - lagrangian(trial)) / length
             fit, paths, length = trial, trial_paths, min(1.5 * length, 1.0)
-            if np.abs(direction).max() < _SETTLED:
+            if np.abs(direction).max() < _SETTLED or gain < _LEAST_GAIN * len(weights):
                 break
         return fit
 
     def _target(self, weights: Floats, ridges: Floats) -> Floats:
-        by_child = weights.T.copy()
-        slopes = self.gram - by_child @ self.gram
-        _elastic_nets(
-            self.gram,
-            by_child,
-            slopes,
-            ridges.T.copy(),
-            self.allowed.T.copy(),
-            self.l1,
-            self.control.stop,
-        )
+        by_child, slopes = weights.T.copy(), np.empty(len(weights))
+        problem = self.gram, ridges.T.copy(), self.allowed.T.copy(), self.l1
+        _elastic_nets(*problem, by_child, slopes, self.control.stop)
         return by_child.T
+
+
+@kernel
+def _subtract(slopes: Floats, weight: float, covariances: Floats) -> None:
+    for other in range(len(slopes)):
+        slopes[other] -= weight * covariances[other]
 
 
 @entry
 def _elastic_nets(
     gram: Floats,
-    by_child: Floats,
-    slopes: Floats,
     ridges: Floats,
     allowed: Bools,
     l1: float,
+    by_child: Floats,
+    slopes: Floats,
     stop: Ints,
 ) -> None:
-    """Coordinate descent on each row of weights. `slopes` are the residuals' covariances."""
+    """Coordinate descent on each row of weights. `slopes` holds the residual's covariances."""
     size = len(gram)
     for child in range(size):
         if load_acquire(stop, 0):
             return
+        weights = by_child[child]
+        for other in range(size):
+            slopes[other] = gram[child, other]
+        for parent in range(size):
+            if weights[parent]:
+                _subtract(slopes, weights[parent], gram[parent])
         for _ in range(_MOST_SWEEPS):
             largest = 0.0
             for parent in range(size):
-                if not allowed[child, parent]:
-                    continue
-                old, variance = by_child[child, parent], gram[parent, parent]
-                pull = slopes[child, parent] + variance * old
-                shrunk = max(pull - l1, 0.0) + min(pull + l1, 0.0)
-                new = shrunk / (variance + ridges[child, parent])
-                if new != old:
-                    by_child[child, parent] = new
-                    for other in range(size):
-                        slopes[child, other] -= (new - old) * gram[parent, other]
+                old = weights[parent]
+                if ((old != 0) | (abs(slopes[parent]) > l1)) & allowed[child, parent]:
+                    variance = gram[parent, parent]
+                    pull = slopes[parent] + variance * old
+                    shrunk = max(pull - l1, 0.0) + min(pull + l1, 0.0)
+                    new = weights[parent] = shrunk / (variance + ridges[child, parent])
+                    _subtract(slopes, new - old, gram[parent])
                     largest = max(largest, abs(new - old))
             if largest < _SETTLED / 100:
                 break

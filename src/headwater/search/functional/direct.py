@@ -8,7 +8,7 @@ from headwater.arrays import Bools, Floats
 from headwater.compiled import entry, load_acquire
 from headwater.compiled.records import F64, I64, U8, F64Matrix, U8Matrix
 from headwater.control import Control
-from headwater.scores.entropy import negentropies, residual_contrast
+from headwater.scores.entropy import mixed_negentropy, residual_contrast
 from headwater.table.statistics import standardised
 
 
@@ -20,43 +20,65 @@ def direct_order(values: Floats, control: Control, precedes: Bools | None = None
     """
     size = len(values)
     precedes = np.zeros((size, size), bool) if precedes is None else precedes
-    left, order, rest = np.arange(size), [], standardised(np.ascontiguousarray(values))
+    left, order = np.ones(size, bool), []
+    rest = standardised(np.ascontiguousarray(values))
     # Until a pair is measured, its correlation says how much it may matter.
     ratios = -1e-3 * np.abs(rest @ rest.T) / rest.shape[1]
-    waiting = precedes.sum(axis=0)
+    waiting, own, measured = precedes.sum(axis=0), np.empty(size), np.empty((size, size), np.uint8)
     control.stage("Ordering the variables", size)
-    while len(left):
-        may_lead = waiting[left] == 0
+    for _ in range(size):
+        may_lead = left & (waiting == 0)
         root = int(may_lead.argmax())
+        if not control.stopped and np.count_nonzero(may_lead) > 1:
+            against = np.where(may_lead, 0.0, math.inf)
+            root = _least_opposed(rest, left, own, against, measured, ratios, control.stop)
+        left[root] = False
         if not control.stopped:
-            if may_lead.sum() > 1:
-                root = _root(rest, may_lead, ratios, control)
-            others = np.delete(rest, root, axis=0)
-            others -= np.outer(others @ rest[root] / rest.shape[1], rest[root])
-            rest = standardised(others)
-            ratios = np.delete(np.delete(ratios, root, axis=1), root, axis=0).copy()
-        order.append(int(left[root]))
-        waiting -= precedes[left[root]]
-        left = np.delete(left, root)
+            _regress_out(rest, left, root)
+        order.append(root)
+        waiting -= precedes[root]
         control.advance()
     return order
 
 
-def _root(rest: Floats, may_lead: Bools, ratios: Floats, control: Control) -> int:
-    against = np.where(may_lead, 0.0, math.inf)
-    measured = np.eye(len(rest), dtype=np.uint8)
-    return _least_opposed(rest, negentropies(rest), against, measured, ratios, control.stop)
+@entry
+def _regress_out(rows: F64Matrix, left: Bools, root: int) -> None:
+    """Replace each row that is left by its standardised residuals."""
+    cause = rows[root]
+    for other in range(len(rows)):
+        if left[other]:
+            row, slope, squares = rows[other], 0.0, 0.0
+            for i in range(len(row)):
+                slope += row[i] * cause[i]
+            slope /= len(row)
+            for i in range(len(row)):
+                row[i] -= slope * cause[i]
+                squares += row[i] * row[i]
+            scale = math.sqrt(len(row) / squares) if squares else 0.0
+            for i in range(len(row)):
+                row[i] *= scale
 
 
 @entry
 def _least_opposed(
-    rows: F64Matrix, own: F64, against: F64, measured: U8Matrix, ratios: F64Matrix, stop: I64
+    rows: F64Matrix,
+    left: Bools,
+    own: F64,
+    against: F64,
+    measured: U8Matrix,
+    ratios: F64Matrix,
+    stop: I64,
 ) -> int:
     """The variable with the least sum of squared negative likelihood ratios to the others.
 
     Sums only grow, so measuring one more pair of the leader until it has none left is exact.
     The pair is its worst of the last round, which `ratios` holds: most rivals fall at once.
     """
+    for node in range(len(rows)):
+        if left[node]:
+            own[node] = mixed_negentropy(rows[node], 1.0, rows[node], 0.0)
+            for other in range(len(rows)):
+                measured[node, other] = (other == node) | (not left[other])
     while True:
         leader, rival = 0, -1
         for other in range(len(rows)):

@@ -1,61 +1,75 @@
 """ICA-LiNGAM's causal order (Shimizu et al. 2006), on arrays."""
 
-import warnings
-
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from sklearn.decomposition import fastica
-from sklearn.exceptions import ConvergenceWarning
 
 from headwater.arrays import Bools, Floats
 from headwater.control import Control
 from headwater.scores.linear_algebra import RIDGE
-from headwater.table.statistics import standardised
+from headwater.scores.residuals import LeastSquares
+from headwater.table.scaling import Arranged
 
-_ROUNDS, _STEPS = 50, 10
-# In units of 1 / √rows. A backward coefficient beyond this is no sampling error.
-_MOST_BACKWARD = 12
-
-
-def ica_order(
-    values: Floats, control: Control, precedes: Bools, seed: int
-) -> tuple[list[int], bool]:
-    """The rows of `values` with causes first, and whether the components bear that order out."""
-    unmixing, converged = _unmixing(standardised(values), control, seed)
-    sizes = np.abs(unmixing) + 1e-12
-    sizes = sizes[np.argsort(linear_sum_assignment(1 / sizes)[1])]
-    effects = sizes / sizes.diagonal()[:, None]
-    order = _nearest_triangular(effects, precedes)
-    backward = np.triu(effects[np.ix_(order, order)], 1).max() * values.shape[1] ** 0.5
-    return order, bool(converged and backward < _MOST_BACKWARD)
+_MOST_STEPS = 100
+# In units of 1 / √rows: a turn of the components that no longer matters, and a share of another
+# variable's noise that is no sampling error.
+_SETTLED, _MOST_STRAY = 0.45, 8
 
 
-def _unmixing(scaled: Floats, control: Control, seed: int) -> tuple[Floats, bool]:
-    variances, axes = np.linalg.eigh(scaled @ scaled.T / scaled.shape[1])
-    # The symmetric whitening, as an eigenvector's sign is left to rounding.
-    whitening = axes / np.sqrt(np.maximum(variances, RIDGE)) @ axes.T
-    white, steps = (whitening @ scaled).T, _STEPS
-    rotation = np.random.default_rng(seed).normal(size=whitening.shape)
-    control.stage("Finding independent components")
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        # A few steps at a time, to keep the time limit.
-        for _ in range(_ROUNDS):
-            if steps < _STEPS or control.stopped:
-                break
-            _, rotation, _, steps = fastica(
-                white, whiten=False, w_init=rotation, max_iter=_STEPS, return_n_iter=True
-            )
-    return rotation @ whitening, steps < _STEPS
+def ica_order(data: LeastSquares, control: Control, precedes: Bools) -> tuple[list[int], bool]:
+    """The variables with causes first, and whether the components bear that order out."""
+    mixing, converged = independent_components(data, control)
+    order, stray = nearest_triangular(mixing, precedes)
+    return order, bool(converged and stray * data.scaled.shape[1] ** 0.5 < _MOST_STRAY)
 
 
-def _nearest_triangular(effects: Floats, precedes: Bools) -> list[int]:
-    """The order whose largest backward `effects[child, parent]` is least.
+def independent_components(data: LeastSquares, control: Control) -> tuple[Floats, bool]:
+    """Each variable's correlation with each component, and whether those settled.
 
-    The paper zeroes the smallest entries until an order exists, which comes to the same.
+    This is the symmetric FastICA (Hyvärinen 1999) with log cosh. It starts from the uncorrelated
+    components nearest the variables, which are nearer their noises than random ones are.
     """
-    effects = np.where(precedes.T, np.inf, effects)
-    np.fill_diagonal(effects, 0.0)
-    left, order = list(range(len(effects))), []
-    while left:
-        order.append(left.pop(int(effects[np.ix_(left, left)].max(axis=1).argmin())))
-    return order
+    size, rows = data.scaled.shape
+    whitening, rotation = _inverse_root(data.correlation), np.eye(size)
+    unmixing = whitening
+
+    def sums(cells: Floats) -> Floats:
+        bent = unmixing @ cells
+        np.tanh(bent, out=bent)
+        return np.vstack([cells @ bent.T, np.vecdot(bent, bent)])
+
+    control.stage("Finding independent components")
+    converged = False
+    for _ in range(_MOST_STEPS):
+        if converged or control.stopped:
+            break
+        means = Arranged(data.scaled).total(sums) / rows
+        turned = means[:-1].T @ whitening - (1 - means[-1, :, None]) * rotation
+        turned = np.matmul(*np.linalg.svd(turned)[::2])
+        converged = 2 * rows * (1 - np.abs(np.vecdot(turned, rotation)).min()) < _SETTLED**2
+        rotation, unmixing = turned, turned @ whitening
+    return data.correlation @ unmixing.T, converged
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """The symmetric one, as an eigenvector's sign is left to rounding."""
+    variances, axes = np.linalg.eigh(matrix)
+    return np.asarray(axes / np.sqrt(np.maximum(variances, RIDGE)) @ axes.T)
+
+
+def nearest_triangular(mixing: Floats, precedes: Bools) -> tuple[list[int], float]:
+    """An order, and the most that a variable correlates there with a component not its own.
+
+    A variable with no cause left is one component alone. Take the one whose second component is
+    least, regress it out, drop its component, and repeat.
+    """
+    left, order, stray, waiting = np.arange(len(mixing)), [], 0.0, precedes.sum(axis=0)
+    while len(left) > 1:
+        mixing = mixing / np.sqrt(np.vecdot(mixing, mixing) + RIDGE**2)[:, None]
+        sizes = np.abs(mixing)
+        seconds = np.where(waiting[left], np.inf, np.partition(sizes, -2)[:, -2])
+        root, places = seconds.argmin(), np.arange(len(left))
+        order.append(int(left[root]))
+        stray, waiting = max(stray, seconds[root]), waiting - precedes[left[root]]
+        others, left = mixing[places != root], left[places != root]
+        others -= np.outer(others @ mixing[root], mixing[root])
+        mixing = others[:, places != sizes[root].argmax()]
+    return [*order, *left.tolist()], stray

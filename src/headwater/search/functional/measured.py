@@ -13,8 +13,7 @@ from headwater.control import Control
 from headwater.errors import HeadwaterError, listed
 from headwater.graph import Kind
 from headwater.knowledge import Knowledge
-from headwater.result import Result
-from headwater.scores.entropy import negentropies
+from headwater.result import Result, variable_frame
 from headwater.scores.interface import Score
 from headwater.scores.residuals import LeastSquares
 from headwater.search.directions import supported_arrows
@@ -38,6 +37,7 @@ class Measured:
     problem: Problem
     #: `precedes[a, b]`: the knowledge puts a before b in every order.
     precedes: Bools
+    #: Shared with any sample of the rows.
     notes: list[str]
 
     @classmethod
@@ -56,22 +56,24 @@ class Measured:
         return self.problem.table
 
     def sampled(self, most: int, seed: int) -> "Measured":
-        if self.table.n_rows <= most:
-            return self
-        rows = np.sort(np.random.default_rng(seed).choice(self.table.n_rows, most, replace=False))
-        return replace(self, problem=replace(self.problem, table=self.table.take_rows(rows)))
+        table = sample_of(self.table, most, seed)
+        return (
+            self
+            if table is self.table
+            else replace(self, problem=replace(self.problem, table=table))
+        )
 
     @cached_property
-    def _regressions(self) -> LeastSquares:
-        return LeastSquares(self.table.values)
+    def regressions(self) -> LeastSquares:
+        return LeastSquares(self.table)
 
     def noise(self, families: Families) -> Floats:
-        """Each variable's linear residuals, in its own standard deviations."""
-        return np.array([self._regressions.residuals(*family) for family in enumerate(families)])
+        """The spread of each variable's linear residuals, as a share of its own."""
+        return np.sqrt([self.regressions.shape(*family)[0] for family in enumerate(families)])
 
     def refuse_noiseless(self, families: Families, least: float, method: str) -> None:
         """Below `least`, a score's ridge outweighs the noise, and the arrows would be chance."""
-        spreads, names = self.noise(families).std(axis=1), self.table.names
+        spreads, names = self.noise(families), self.table.names
         if spreads[node := int(spreads.argmin())] < least:
             parents = families[node]
             raise HeadwaterError(
@@ -82,7 +84,8 @@ class Measured:
 
     def looks_gaussian(self, families: Families) -> Bools:
         """For each variable, whether its linear residuals could be Gaussian."""
-        return 2 * self.table.n_rows * negentropies(self.noise(families)) < _NON_GAUSSIAN
+        negentropies = np.array([self.regressions.shape(*own)[1] for own in enumerate(families)])
+        return 2 * self.table.n_rows * negentropies < _NON_GAUSSIAN
 
     def weighed(
         self, score: Score, found: Found, evidence: Score, margin: float, control: Control
@@ -98,15 +101,21 @@ class Measured:
         return max(2 * math.log(self.table.n_rows), 12) + 0.002 * self.table.n_rows
 
     def result(
-        self, learned: Learned, method: str, options: Mapping[str, Any], order: list[int] | None
+        self,
+        learned: Learned,
+        method: str,
+        options: Mapping[str, Any],
+        order: list[int] | None,
+        control: Control,
     ) -> Result:
         result = self.problem.result(learned, None, method, options)
-        variables = result.variables[["type"]]
+        variables = variable_frame(self.problem.nodes, type=result.variables["type"].tolist())
         if order is not None:
             place = {self.table.names[node]: at for at, node in enumerate(order)}
-            variables = variables.assign(order=[place[name] for name in variables.index])
-        on_lines = self._on_lines(result, learned.found.families, not learned.oriented)
-        notes = [*self.notes, *result.notes, *on_lines]
+            variables["order"] = [place[name] for name in self.problem.nodes]
+        notes = [*self.notes, *result.notes]
+        if not control.stopped:  # or else a line may just not have been weighed
+            notes += self._on_lines(result, learned.found.families, not learned.oriented)
         return replace(result, variables=variables, notes=notes)
 
     def _on_lines(self, result: Result, families: Families, none_oriented: bool) -> list[str]:
@@ -126,9 +135,17 @@ class Measured:
         return notes
 
 
-def with_weights(result: Result, table: Table, families: Families) -> Result:
+def sample_of(table: Table, most: int, seed: int) -> Table:
+    if table.n_rows <= most:
+        return table
+    return table.take_rows(
+        np.sort(np.random.default_rng(seed).choice(table.n_rows, most, replace=False))
+    )
+
+
+def with_weights(result: Result, regressions: LeastSquares, families: Families) -> Result:
     """Add each arrow's least-squares coefficient. A line has none: it depends on the direction."""
-    regressions, names = LeastSquares(table.values), table.names
+    names = regressions.names
     fitted = {
         (names[parent], names[child]): weight
         for child, parents in enumerate(families)
@@ -144,7 +161,9 @@ def with_weights(result: Result, table: Table, families: Families) -> Result:
 def gross_errors(table: Table) -> Bools:
     """The wild cells that even a heavy tail would hardly give."""
     tame = without_wild_cells(table)[0].values
-    wild: Bools = np.isnan(tame) & ~np.isnan(table.values)
+    wild: Bools = np.isnan(tame)
+    if table.has_gaps:
+        wild &= ~np.isnan(table.values)
     for at in np.flatnonzero(wild.any(axis=1)).tolist():
         wild[at] &= np.abs(table.values[at] - np.nanmean(tame[at])) > _WILD * np.nanstd(tame[at])
     return wild
@@ -171,7 +190,10 @@ def _check(table: Table, method: str) -> None:
 
 def _complete_rows(table: Table, method: str, fewest_rows: int) -> tuple[Table, list[str]]:
     """Drawn cells would carry the noise of the model that drew them, so their rows go."""
-    gaps, wild = np.isnan(table.values), gross_errors(table)
+    wild = gross_errors(table)
+    if not table.has_gaps and not wild.any() and table.n_rows >= fewest_rows:
+        return table, []
+    gaps = np.isnan(table.values)
     lost = gaps | wild
     kept = ~lost.any(axis=0)
     emptiest = np.argsort(-lost.sum(axis=1), kind="stable")
@@ -186,8 +208,6 @@ def _complete_rows(table: Table, method: str, fewest_rows: int) -> tuple[Table, 
             f"The method {method} needs {fewest_rows} complete rows, not {kept.sum()}. "
             "Give more rows, or use the default method."
         )
-    if kept.all():
-        return table, []
     complete = table.take_rows(kept)
     if not (varies := standardised(complete.values).any(axis=1)).all():
         raise HeadwaterError(
