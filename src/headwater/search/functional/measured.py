@@ -84,8 +84,8 @@ class Measured:
 
     def looks_gaussian(self, families: Families) -> Bools:
         """For each variable, whether its linear residuals could be Gaussian."""
-        negentropies = np.array([self.regressions.shape(*own)[1] for own in enumerate(families)])
-        return 2 * self.table.n_rows * negentropies < _NON_GAUSSIAN
+        negentropies = (self.regressions.shape(*family)[1] for family in enumerate(families))
+        return np.array([2 * self.table.n_rows * own < _NON_GAUSSIAN for own in negentropies])
 
     def weighed(
         self, score: Score, found: Found, evidence: Score, margin: float, control: Control

@@ -79,7 +79,9 @@ def second_opinion(
     data: Measured, found: Found, score: Score, control: Control, seed: int
 ) -> Measured | None:
     """Where the score finds a sparser DAG, the data bound by its class."""
-    if control.stopped:
+    # The edges that a wrong order adds close triangles.
+    families = [set(parents) for parents in found.families]
+    if control.stopped or not any(families[a] & families[b] for a, b in found.arrows()):
         return None
     known = data.problem.constraints
     rival = search_orders(score, known, control, restarts=0, seed=seed, start=found).arrows()
