@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, permutations
 
 import numpy as np
@@ -16,7 +16,7 @@ from headwater.graph.traversal import find_cycle
 from headwater.scores.gaussian import GaussianScore
 from headwater.scores.penalty import Penalty
 from headwater.search.equivalence import search_extremely, search_greedily
-from headwater.search.equivalence.agenda import plan
+from headwater.search.equivalence.agenda import Agenda, plan
 from headwater.search.equivalence.costs import Costs
 from headwater.search.equivalence.operators import Delete, Insert, Turn
 from headwater.search.equivalence.state import EquivalenceClass
@@ -200,3 +200,40 @@ def test_xges_ends_where_no_step_and_no_forced_deletion_helps():
 
             assert twin.cost(twin.descend(without, *steps[:2], others)) > twin.cost(found) - 1e-6
     assert gains
+
+
+@pytest.mark.parametrize("seed", range(12, 18))
+def test_xges_lets_a_deleted_edge_come_back_the_other_way(seed):
+    score, values = gaussian(seed)
+    twin, found = Twin(values), frozenset(search_extremely(score, FREE, Control()).arrows())
+    trials = {
+        (class_of(dag - {gone}), gone): dag - {gone} for dag in members(found) for gone in dag
+    }
+    for (_, gone), without in trials.items():
+
+        def others(dag, gone=gone):
+            return [more for more in insertions(dag) if gone not in more - dag]
+
+        reached = twin.descend(without, deletions, reversals, others)
+        assert twin.cost(reached) > twin.cost(found) - 1e-6
+
+
+def test_an_agenda_that_is_put_back_finds_the_moves_of_a_new_one():
+    for seed in range(10):
+        (score, _), state = gaussian(seed, 9, 0.4), EquivalenceClass(Constraints.none(9))
+        insert = Insert(state, Costs(score, state.constraints, Control()))
+        agenda = Agenda(insert, Control())
+        while edit := agenda.best():
+            agenda.notice(state.edit(edit))
+        full = dict(enumerate(state.families))
+        for node in range(9):
+            restore = agenda.bookmark()
+            agenda.notice(state.edit({node: frozenset()}))
+            while edit := agenda.best():
+                anew = Agenda(insert, Control()).best()
+                gain = partial(insert.costs.of_edit, state.families)
+                assert gain(edit) == pytest.approx(gain(anew))
+                agenda.notice(state.edit(edit))
+            assert Agenda(insert, Control()).best() is None
+            state.edit(full)
+            restore()

@@ -1,9 +1,8 @@
 """The cache of an operator's moves (Ramsey et al. 2017), which finds the best valid one."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, filterfalse
 from typing import Generic
 
 from headwater.control import Control
@@ -12,6 +11,7 @@ from headwater.search.equivalence.operators import Move, Operator, Site
 from headwater.search.equivalence.state import Edit, EquivalenceClass, pair
 from headwater.search.order.memo import TOLERANCE
 
+_MOST_BARREN = 1 << 18
 _SPENT: Iterator[Move] = iter(())
 
 
@@ -34,26 +34,37 @@ class Agenda(Generic[Site]):
     def __init__(self, operator: Operator[Site], control: Control) -> None:
         self.operator, self._state, self._control = operator, operator.state, control
         size = len(self._state.families)
-        #: Per variable, each site's serial number. Entries with any other number are stale.
-        self._sites: list[dict[Site, int]] = [{} for _ in range(size)]
+        #: Per variable, each site's serial number. Entries with a number not `_live` are stale.
+        self._sites: list[dict[Site, int]] = [{}] * size
         self._live: set[int] = set()
+        #: Sites with no move that pays. Most are, and a search comes back to them often.
+        self._barren: set[Site] = set()
         self._serials = count()
         #: The change, then tie-breakers; the site's number; the move; the site's later moves.
         self._heap: list[tuple[float, int, int, int, int, Move, Iterator[Move]]] = []
-        #: A waiting move is in one list, shared by the edges of its obstacle, until one empties it.
-        self._waiting: dict[Pair, list[list[tuple[int, Move]]]] = defaultdict(list)
+        #: The moves that wait, with their sites, by ticket; and each edge's tickets.
+        self._waiting: dict[int, tuple[int, Move]] = {}
+        self._tickets: dict[Pair, tuple[int, ...]] = {}
         self._stale = set(range(size))
+
+    def bookmark(self) -> Callable[[], None]:
+        """Once no move is left: a way back to here, for when the class has been put back too."""
+        kept = self._sites.copy(), self._live.copy(), self._waiting.copy(), self._tickets.copy()
+
+        def restore() -> None:
+            self._sites, self._live, self._waiting, self._tickets = kept
+            self._heap, self._stale = [], set()
+
+        return restore
 
     def notice(self, changed: Iterable[Pair]) -> None:
         """Take note of the edges that have changed."""
         lines = self._state.pattern.neighbours
         for ends in changed:
             self._stale.update(ends, lines[ends[0]] & lines[ends[1]])
-            for waiting in self._waiting.pop(ends, ()):
-                if waiting:
-                    site, move = waiting.pop()
-                    if site in self._live:
-                        self._push(site, move, _SPENT)
+            for ticket in self._tickets.pop(ends, ()):
+                if (waiting := self._waiting.pop(ticket, None)) and waiting[0] in self._live:
+                    self._push(*waiting, _SPENT)
 
     def best(self) -> Edit | None:
         """The edit of the valid move that lowers the cost most. The caller must make it."""
@@ -89,9 +100,10 @@ class Agenda(Generic[Site]):
         return self.operator.costs.of_edit(families, edit) < -TOLERANCE
 
     def _wait(self, site: int, move: Move, obstacle: list[Pair]) -> None:
-        waiting = [(site, move)]
+        ticket, tickets = next(self._serials), self._tickets
+        self._waiting[ticket] = site, move
         for ends in obstacle:
-            self._waiting[ends].append(waiting)
+            tickets[ends] = (*tickets.get(ends, ()), ticket)
 
     def _push(self, site: int, move: Move | None, later: Iterator[Move]) -> None:
         if move is not None and move.change < -TOLERANCE:
@@ -102,19 +114,25 @@ class Agenda(Generic[Site]):
         stale, self._stale, stop = self._stale, set(), self._control.stop
         if self.operator.reads_children:
             stale = stale.union(*(self._state.pattern.parents[node] for node in stale))
-        new: dict[Site, int] = {}
+        new, barren = dict[Site, int](), self._barren
+        if len(barren) > _MOST_BARREN:
+            barren.clear()
         for node in sorted(stale):
             old, sites = self._sites[node], {}
-            for site in self.operator.sites(node):
-                if (number := old.pop(site, None)) is None:
+            for site in filterfalse(barren.__contains__, self.operator.sites(node)):
+                if (number := old.get(site)) is None:
                     if stop[0]:  # A clique of lines has exponentially many sites.
                         break
                     number = new[site] = next(self._serials)
                 sites[site] = number
             self._sites[node] = sites
-            self._live.difference_update(old.values())
-        self._live.update(new.values())
-        for number, moves in zip(new.values(), self.operator.moves(list(new)), strict=True):
+            if old:
+                self._live.difference_update(old.values())
+            self._live.update(sites.values())
+        for (site, number), moves in zip(new.items(), self.operator.moves(list(new)), strict=True):
             if stop[0]:
                 break
-            self._push(number, next(moves, None), moves)
+            if (move := next(moves, None)) and move.change < -TOLERANCE:
+                self._push(number, move, moves)
+            else:
+                barren.add(site)

@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import Generic, NamedTuple, TypeVar
 
+from headwater.constraints import FORBIDDEN
 from headwater.graph.pattern import Pair, Pattern
 from headwater.search.equivalence.costs import Costs, Family, Parents
 from headwater.search.equivalence.state import Edit, EquivalenceClass, pair
@@ -61,7 +62,7 @@ class Operator(ABC, Generic[Site]):
 
 
 class Insert(Operator[Family]):
-    #: A pair that may not be joined for now.
+    #: An arrow that may not be inserted for now.
     banned: Pair | None = None
 
     def sites(self, y: int) -> Iterator[Family]:
@@ -78,7 +79,7 @@ class Insert(Operator[Family]):
 
     def obstacle(self, move: Move) -> list[Pair]:
         ends = pair(move.x, move.y)
-        if self.state.pattern.joined(*ends) or ends == self.banned:
+        if self.state.pattern.joined(*ends) or (move.x, move.y) == self.banned:
             return [ends]
         # This covers the rule that the clique holds every neighbour of y that is adjacent to x.
         return semi_directed_path(self.state.pattern, move.y, move.x, move.parents)
@@ -110,16 +111,18 @@ class Turn(Operator[TurnSite]):
     def __init__(self, state: EquivalenceClass, costs: Costs, *, lines: bool) -> None:
         super().__init__(state, costs)
         self._lines = lines
+        self._allowed = [row.tobytes() for row in state.constraints.links != FORBIDDEN]
 
     def sites(self, y: int) -> Iterator[TurnSite]:
-        pattern, allows = self.state.pattern, self.state.constraints.allows
-        heads = [(x, frozenset(pattern.parents[x])) for x in pattern.children[y] if allows(x, y)]
-        others = [x for x in pattern.neighbours[y] if allows(x, y)] if self._lines else []
+        pattern, compelled = self.state.pattern, self.state.compelled
+        allowed = self._allowed[y % len(self._allowed)]
+        heads = [x for x in pattern.children[y] if allowed[x]]
+        others = [x for x in pattern.neighbours[y] if allowed[x]] if self._lines else []
         for parents in self.state.possible_parents(y) if heads or others else ():
             if len(parents) >= self.costs.max_parents:
                 continue
-            for x, x_parents in heads:
-                yield x, y, parents, x_parents
+            for x in heads:
+                yield x, y, parents, compelled[x]
             for x in others:
                 shared = parents & pattern.adjacent(x)
                 # Were all of y's parents shared, turning the edge would stay in the class.

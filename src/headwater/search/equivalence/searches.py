@@ -1,6 +1,6 @@
 """GES, fGES and XGES: the orders in which they take the operators."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 
 from headwater.constraints import Constraints
 from headwater.control import Control
+from headwater.graph.pattern import Pair
 from headwater.graph.traversal import find_cycle
 from headwater.scores.interface import Score
 from headwater.search.equivalence.agenda import Agenda, plan
@@ -73,8 +74,8 @@ def search_extremely(score: Score, constraints: Constraints, control: Control) -
         descent = _Descent(state, [delete, Turn(state, costs, lines=False), insert], control)
         control.stage("Deleting, reversing and inserting edges")
         descent.run()
-        # A deletion that failed would fail again, until another has changed the graph.
-        improved, failed = True, set[Move]()
+        # A deletion that failed would fail again, until the graph changes where it had an effect.
+        improved, failed = True, dict[Move, set[int]]()
         while improved and not control.stopped:
             improved = False
             nodes = range(score.size)
@@ -86,9 +87,12 @@ def search_extremely(score: Score, constraints: Constraints, control: Control) -
                 if control.stopped or move in failed:
                     continue
                 if move.parents in state.possible_parents(move.y):
-                    failed.add(move)
-                    if _do_without(move, descent, insert):
-                        improved, failed = True, set()
+                    paid, touched = _do_without(move, descent, insert)
+                    if paid:
+                        improved = True
+                        failed = {m: at for m, at in failed.items() if at.isdisjoint(touched)}
+                    else:
+                        failed[move] = touched
         return _found(state)
 
     return control.map(run, [None])[0]
@@ -112,33 +116,46 @@ class _Descent:
         self._state = state
         self.agendas = [Agenda(operator, control) for operator in operators]
 
-    def run(self) -> None:
+        #: The edges that have changed since this was last emptied.
+        self.changed: set[Pair] = set()
+
+    def run(self, until: Callable[[], bool] = bool) -> None:
         while edit := next(filter(None, (agenda.best() for agenda in self.agendas)), None):
             self.make(edit)
+            if until():
+                break
 
     def make(self, edit: Edit) -> None:
         changed = self._state.edit(edit)
+        self.changed |= changed
         for agenda in self.agendas:
             agenda.notice(changed)
 
 
-def _do_without(deletion: Move, descent: _Descent, insert: Insert) -> bool:
-    """Descend from a forced deletion. Go back unless that pays, and say whether it did."""
+def _do_without(deletion: Move, descent: _Descent, insert: Insert) -> tuple[bool, set[int]]:
+    """Descend from a forced deletion, and go back unless that pays.
+
+    Says whether it did, and gives the variables whose edges changed on the way.
+    """
     state, costs, ends = insert.state, insert.costs, pair(deletion.x, deletion.y)
     before, edit = state.families.copy(), plan(state, deletion)
     if edit is None:
-        return False
+        return False, state.component(ends)
+    bookmarks, descent.changed = [agenda.bookmark() for agenda in descent.agendas], set()
+    is_back = state.watch(descent.changed)
     descent.make(edit)
-    for banned in (ends, None):
-        insert.banned = banned
+    # The edge may come back the other way round, which is how a wrong arrow gets turned.
+    insert.banned = deletion.x, deletion.y
+    descent.run(until=is_back)
+    insert.banned = None
+    if paid := _is_cheaper(state, costs, before):
         descent.agendas[-1].notice([ends])
         descent.run()
-        if not _is_cheaper(state, costs, before):
-            insert.banned = None
-            descent.make(_changes(state, before))
-            descent.agendas[-1].notice([ends])
-            return False
-    return True
+    else:
+        state.edit(_changes(state, before))
+        for restore in bookmarks:
+            restore()
+    return paid, set().union(*descent.changed)
 
 
 def _changes(state: EquivalenceClass, families: list[Parents]) -> Edit:

@@ -1,6 +1,6 @@
 """An equivalence class, held as one of its DAGs and as its CPDAG, and updated locally."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from headwater.constraints import NO_TIER, Constraints
 from headwater.graph.pattern import Pair, Pattern
@@ -25,17 +25,30 @@ class EquivalenceClass:
         self.constraints, self.required = constraints, frozenset(constraints.required)
         self.families, self.pattern = [_NONE] * size, Pattern(size)
         self._children: list[set[int]] = [set() for _ in range(size)]
-        self._compelled = [_NONE] * size
+        #: The parents that all DAGs of the class share.
+        self.compelled = [_NONE] * size
         self._has_detours = bool(tiers.max() > 0 and tiers.min() == NO_TIER)
         self.edit(dict(enumerate(map(frozenset, constraints.required_parents()))))
 
     def order(self) -> list[int]:
         return list(causes_first([set(parents) for parents in self.families], self._children))
 
+    def watch(self, changed: set[Pair]) -> Callable[[], bool]:
+        """A test of whether the class is the present one, if only `changed` have changed since."""
+        was, now = (self.families.copy(), self.compelled.copy()), (self.families, self.compelled)
+
+        def mark(a: int, b: int, families: list[Parents], compelled: list[Parents]) -> object:
+            return a in families[b] or b in families[a], a in compelled[b], b in compelled[a]
+
+        return lambda: all(mark(*ends, *was) == mark(*ends, *now) for ends in changed)
+
     def possible_parents(self, node: int) -> Iterator[Parents]:
         """The node's parents in each DAG of the class: its arrows, and any clique of its lines."""
         lines = self.pattern.neighbours
-        pending = [(self._compelled[node], sorted(lines[node]))]
+        if not lines[node]:
+            yield self.compelled[node]
+            return
+        pending = [(self.compelled[node], sorted(lines[node]))]
         while pending:
             parents, candidates = pending.pop()
             yield parents
@@ -66,7 +79,7 @@ class EquivalenceClass:
             node = pending.pop()
             if (others := lines.get(node)) is None:
                 continue
-            parents = self._compelled[node] | others
+            parents = self.compelled[node] | others
             if (
                 wanted.get(node, parents) == parents
                 and not any(child in others and node in kept for child, kept in wanted.items())
@@ -95,7 +108,7 @@ class EquivalenceClass:
 
     def edit(self, edit: Edit) -> set[Pair]:
         """Change the DAG. Gives the pairs whose edge in the CPDAG is no longer what it was."""
-        families, children, compelled = self.families, self._children, self._compelled
+        families, children, compelled = self.families, self._children, self.compelled
         before = {node: (families[node], compelled[node]) for node in edit}
         for node, parents in edit.items():
             for parent in families[node] - parents:
@@ -122,14 +135,14 @@ class EquivalenceClass:
         parents = self.families[node]
         for last in parents:
             if len(parents & self.families[last]) == len(parents) - 1:
-                inherited = self._compelled[last]
+                inherited = self.compelled[last]
                 return inherited if inherited <= parents else parents
         return parents
 
     def _redraw(self, a: int, b: int) -> bool:
         """Bring one edge of the CPDAG up to date, and say whether it changed."""
         pattern = self.pattern
-        forward, backward = a in self._compelled[b], b in self._compelled[a]
+        forward, backward = a in self.compelled[b], b in self.compelled[a]
         line = not (forward or backward) and (a in self.families[b] or b in self.families[a])
         drawn = (a in pattern.parents[b], b in pattern.parents[a], b in pattern.neighbours[a])
         if drawn == (forward, backward, line):
