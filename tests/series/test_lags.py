@@ -1,6 +1,7 @@
 """Time series through `discover`: what must be found, and what must not."""
 
 import time
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,14 @@ def test_one_link_at_lag_three_is_found_and_the_lag_is_reported(method):
     result = hw.discover(delayed(3).sample(frac=1, random_state=0), method, time="t", **strict)
     assert (links(result), result.lags) == ({("a", "b", 3)}, 3)
     assert any(note.startswith("The lag was chosen: 3") for note in result.notes)
+
+
+@pytest.mark.parametrize("method", ["auto", "pc", "pcmci-plus", "var-lingam"])
+def test_a_series_that_is_lagged_in_place_gives_the_result_of_a_copy(method, monkeypatch):
+    data = simulate_series(4, 6000, gaussian=False, seed=1).data
+    in_place = deepcopy(hw.discover(data, method, lags=2))
+    monkeypatch.setattr("headwater.table.lagged._FEWEST_SHARED_ROWS", len(data))
+    pd.testing.assert_frame_equal(in_place.edges, hw.discover(data, method, lags=2).edges)
 
 
 def test_choosing_the_lag_leaves_time_for_the_search(monkeypatch):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,6 +82,7 @@ def test_a_long_series_is_lagged_without_a_copy_and_correlates_as_a_copy_does(la
     plain = np.concatenate([cells[:, lags - lag : rows - lag] for lag in range(lags + 1)])
     assert correlation(window) == pytest.approx(np.corrcoef(plain), abs=1e-9)
     assert window.arranged.order is not None
+    assert (pickle.loads(pickle.dumps(window)).values == plain).all()
     assert (window.values == plain).all()
     assert (window.scaling.reach == np.abs(plain).max(axis=1)).all()
 

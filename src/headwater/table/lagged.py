@@ -16,6 +16,13 @@ from headwater.table.timeline import Timeline
 _FEWEST_SHARED_ROWS = 5000
 
 
+class _Stretches(Arranged):
+    """Every stretch of the series as a row. They overlap: index `cells`, and never copy it."""
+
+    def __reduce__(self) -> tuple[type[Arranged], tuple[Floats]]:
+        return Arranged, (self.cells[self.order],)
+
+
 def lagged_name(name: str, lag: int) -> str:
     """The name of a variable so many steps ago, such as rain[t-2]. At lag 0 it is its own."""
     return f"{name}[t-{lag}]" if lag else name
@@ -49,7 +56,7 @@ def lagged_table(table: Table, timeline: Timeline, lags: int, places: Ints) -> T
     if is_unbroken and span > _FEWEST_SHARED_ROWS and not (has_levels or table.has_gaps):
         # Each lagged column is a stretch of a series, so their correlations need no copy of them.
         starts = [at * series.shape[1] + lags - lag for lag in shifts for at in range(width)]
-        shared = Arranged(sliding_window_view(series.ravel(), span), starts)
+        shared = _Stretches(sliding_window_view(series.ravel(), span), starts)
         window = replace(table, columns=columns, values=shared, intervened=intervened)
         vars(window)["scaling"] = _scaling(series, lags)
         return window
