@@ -143,12 +143,10 @@ class VarLingam(Lingam):
         import numpy as np
 
         from headwater.search.functional.direct import direct_order
-        from headwater.table.statistics import standardised
 
         in_past = data.problem.constraints.tiers == 0
         past, present = np.flatnonzero(in_past), np.flatnonzero(~in_past)
-        values = standardised(data.table.values)
-        gram = values @ values.T
+        values, gram = data.regressions.scaled, data.regressions.correlation
         slopes = np.linalg.lstsq(gram[np.ix_(past, past)], gram[np.ix_(past, present)])[0]
         weights = np.eye(len(values))[present]
         weights[:, past] = -slopes.T

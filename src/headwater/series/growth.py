@@ -22,13 +22,15 @@ _LEAST_FACTOR = 2.0
 
 def in_logarithms(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
     """Take logarithms of the positive series whose level drifts, with steps in proportion to it."""
+    positive = np.flatnonzero(np.fmin.reduce(timeline.in_order(table.values), axis=1) > 0)
+    if not len(positive):
+        return table, []
     values, periods = _measurements(table, timeline)
-    is_positive = ~(timeline.in_order(table.values) <= 0).any(axis=1, keepdims=True)
-    logs = centred(np.log(np.where(is_positive, values, np.nan)), timeline.units)
+    logs = centred(np.log(values[positive]), timeline.units)
     plain, logged = (_spreads(one, timeline, periods).var(axis=1) for one in (np.exp(logs), logs))
     # A skewed series that is steady also takes larger steps when high, but soon comes back.
     drifts = _by_period(logs, periods).var(axis=1) > _MOST * np.nan_to_num(logs**2).mean(axis=1)
-    chosen = np.flatnonzero(drifts & (logged < _MOST * plain))
+    chosen = positive[drifts & (logged < _MOST * plain)]
     note = "Logarithms were taken of {}, whose movements are in proportion to a drifting level."
     return _changed(table, chosen, np.log(timeline.in_order(table.values[chosen])), timeline, note)
 
@@ -48,7 +50,11 @@ def on_even_spread(table: Table, timeline: Timeline) -> tuple[Table, list[str]]:
 
 def step_sizes(values: Floats, timeline: Timeline) -> Floats:
     """The square root of the size of each step, which is less skewed than the size."""
-    return np.where(timeline.follows, np.sqrt(np.abs(np.diff(values, prepend=np.nan))), np.nan)
+    sizes = np.empty_like(values)
+    sizes[:, 0] = np.nan
+    np.subtract(values[:, 1:], values[:, :-1], out=sizes[:, 1:])
+    sizes[:, np.flatnonzero(~timeline.follows)] = np.nan
+    return np.sqrt(np.abs(sizes, out=sizes), out=sizes)
 
 
 def _measurements(table: Table, timeline: Timeline) -> tuple[Floats, Ints]:
