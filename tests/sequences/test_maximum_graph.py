@@ -199,10 +199,11 @@ def test_a_sequence_in_which_nothing_happened_is_kept(data):
     assert read.points is None or read.points.shape == (5, 2)
 
 
-def test_a_half_empty_segment_is_refused_by_its_row():
-    x, y = [0.5, None, 2.5, None, 1, 8, 3], [3.5, None, 1.5, 0.2, 7, 2, 6]
+@pytest.mark.parametrize(("cell", "lack"), [(None, "is empty"), (-999, "has -999, a code.*")])
+def test_a_half_empty_segment_is_refused_by_its_row(cell, lack):
+    x, y = [0.5, None, 2.5, cell, 1, 8, 3], [3.5, None, 1.5, 0.2, 7, 2, 6]
     table = {"sequence": [*"abcdefg"], "x": x, "y": y}
-    with pytest.raises(hw.HeadwaterError, match="'x' is empty in data row 4"):
+    with pytest.raises(hw.HeadwaterError, match=f"'x' {lack} in data row 4"):
         read_segments(table, {}, None, None)
 
 

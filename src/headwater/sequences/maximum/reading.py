@@ -183,8 +183,10 @@ def _standardised(
             raise HeadwaterError(f"Column {name!r} does not hold numbers. Leave it out of columns.")
         if np.isnan(values).any():
             row = np.flatnonzero(filled)[np.isnan(values).argmax()]
+            cell = table[name].iloc[row]
+            lack = "is empty" if pd.isna(cell) else f"has {cell:.0f}, a code for a gap,"
             raise HeadwaterError(
-                f"Column {name!r} is empty in data row {row + 1}. Fill it, or empty all of the "
+                f"Column {name!r} {lack} in data row {row + 1}. Fill it, or empty all of the "
                 "row but its sequence."
             )
     return typed.values.T / typed.values.std(axis=1), list(typed.notes)
