@@ -8,7 +8,7 @@ import pandas as pd
 
 from headwater.arrays import Bools, Floats
 from headwater.errors import HeadwaterError, listed
-from headwater.table import ColumnType, Table, load_table, read_frame
+from headwater.table import ColumnType, Table, load_table
 from headwater.table.reading import counted
 
 FEWEST_ROWS = 20
@@ -21,8 +21,8 @@ def table_of(
 ) -> Table:
     """The two columns, typed: by name from the data or, without data, from their values."""
     if data is None:
-        frame = read_frame(_paired(x, y), sheet)
-        return load_table(frame, columns=list(frame.columns), types=types)
+        paired = _paired(x, y)
+        return load_table(paired, columns=list(paired), types=types, sheet=sheet)
     if x is None and y is None:
         table = load_table(data, types=types, sheet=sheet)
         if len(table.names) > 2:
@@ -68,7 +68,7 @@ def _column(name: str, given: Any) -> Any:
         raise HeadwaterError(
             f"{name} has shape {values.shape}. Give a single column, or give a table as data."
         )
-    return pd.Series(values.ravel()).infer_objects()
+    return values.ravel() if values.dtype == float else pd.Series(values.ravel()).infer_objects()
 
 
 def complete_rows(table: Table, notes: list[str]) -> Floats:
