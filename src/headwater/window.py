@@ -47,7 +47,8 @@ class Window(Knowledge):
             context=[*past, *known.context],
         )
         self.present, self.lags, self.baselines = tuple(present), lags, baselines
-        self.modelled, self._bans = modelled, replace(known, required=())
+        self.modelled = modelled
+        self._bans = replace(known, required=()) if known.required else known
 
     def constraints(self, names: Sequence[str]) -> Constraints:
         constraints, width = super().constraints(names), len(self.present)

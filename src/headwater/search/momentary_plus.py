@@ -1,7 +1,7 @@
 """PCMCI+ (Runge 2020): momentary tests given same-instant neighbours too, then orientation."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, compress, islice
 
 import numpy as np
@@ -56,41 +56,41 @@ class Directions:
     """Links as arrows and lines. An edge that the tests direct both ways stays a line."""
 
     def __init__(self, tests: Momentary, links: list[Pair]) -> None:
-        self._tests, self._order = tests, Precedence(tests.constraints)
-        self._links = links
-        kept = [pair for pair in links if tests.possible[pair[::-1]]]
-        lagged = [(a, b) for a, b in kept if a >= tests.width]
-        kept = [(a, b) for a, b in kept if a < tests.width]
-        self.pattern, self.conflicts = Pattern(tests.size, lagged, kept), set[Pair]()
-        for arrow in lagged:
-            self._order.graph.add_arrow(*arrow)
-        for tail, head in tests.constraints.required:
-            self._draw(tail, head)
-        for a, b in kept:
-            for tail, head in ((a, b), (b, a)):
-                if not tests.allowed[tail, head]:
-                    if self._order.leads(head, tail):
-                        self.pattern.remove(tail, head)
-                    else:
-                        self._draw(tail, head)
+        self._tests, self._links, self.conflicts = tests, links, set[Pair]()
+        kept = [(a, b) for a, b in links if tests.possible[b, a]]
+        lines = [(a, b) for a, b in kept if a < tests.width]
+        self.pattern = Pattern(tests.size, [(a, b) for a, b in kept if a >= tests.width], lines)
+        for arrow in tests.constraints.required:
+            self.pattern.orient(*arrow)
+        # `allowed[a, b]` is of b -> a.
+        forced = [way for a, b in lines for way in ((a, b), (b, a)) if not tests.allowed[way]]
+        if not forced:
+            return
+        order = self._order()
+        for tail, head in forced:
+            if order.leads(head, tail):
+                self.pattern.remove(tail, head)
+            else:
+                self.pattern.orient(tail, head)
+                order.graph.add_arrow(tail, head)
 
-    def _draw(self, tail: int, head: int) -> None:
-        self.pattern.orient(tail, head)
-        self._order.graph.add_arrow(tail, head)
+    def _order(self, more: Iterable[Pair] = ()) -> Precedence:
+        order = Precedence(self._tests.constraints)
+        for arrow in (*self.pattern.arrows(), *more):
+            order.graph.add_arrow(*arrow)
+        return order
 
     def _draw_all(self, arrows: set[Pair]) -> bool:
         """Draw together those that neither oppose one another nor close a cycle."""
         fresh = {(a, b) for a, b in arrows if self._is_open(a, b)}
         if not fresh:
             return False
-        trial = Precedence(self._tests.constraints)
-        for arrow in (*self.pattern.arrows(), *(fresh - {(b, a) for a, b in fresh})):
-            trial.graph.add_arrow(*arrow)
+        trial = self._order(fresh - {(b, a) for a, b in fresh})
         for tail, head in sorted(fresh):
             if (head, tail) in fresh or trial.leads(head, tail):
                 self.conflicts.add((min(tail, head), max(tail, head)))
             else:
-                self._draw(tail, head)
+                self.pattern.orient(tail, head)
         return True
 
     def _is_open(self, a: int, b: int) -> bool:

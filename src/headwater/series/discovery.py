@@ -96,7 +96,7 @@ def _within_knowledge(
     firm = [pair for pair in known.required if pair not in loose]
     banned = known.forbidden
     while True:
-        held = replace(known, required=tuple(firm), forbidden=banned)
+        held = replace(known, required=tuple(firm), forbidden=banned) if known else known
         result = search_window(method, window, steady, lags, held, modelled, control)
         if not loose and len(known.tiers) < 2:
             break

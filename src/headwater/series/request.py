@@ -59,7 +59,7 @@ class Request:
         timeline = read_timeline(frame, self.time, self.unit)
         given = choices["exclude"]
         exclude = [] if given is None else [given] if isinstance(given, str) else list(given)
-        exclude += [name for name in (self.time, self.unit) if name in frame.columns]
+        exclude += [name for name in (self.time, self.unit) if name is not None and name in frame]
         return timeline, {**choices, "exclude": exclude or None}
 
     def notes(self, frame: pd.DataFrame, table: Table, timeline: Timeline) -> list[str]:
