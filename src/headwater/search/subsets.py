@@ -181,6 +181,8 @@ def _try_pairs(
 ) -> bool:
     trial = unpack(address, Trial)
     for at in range(start, end):
+        if load_acquire(trial.stop, 0):
+            break
         x = trial.x[at]
         p = _try_pool(address, handle, at, x, room, marked)
         if trial.sets.shape[1] and (p <= trial.alpha or (len(trial.middle) and p <= 1)):
