@@ -78,7 +78,7 @@ def check(
     if linear:
         notes.append("The data are a covariance matrix, so only linear dependence was tested.")
     elif whole.n_rows > most:
-        table = whole.take_rows(np.sort(rng.choice(whole.n_rows, most, replace=False)))
+        table = whole.sample(most, rng)
         notes.append(f"The tests used a random {most:,} of the {whole.n_rows:,} rows.")
     # With interventions, the two sides of a claim are tested on different rows.
     claims = local_claims(dag, table.names, both_ways=table.intervened is not None)

@@ -55,14 +55,12 @@ def rival_graphs(
 
 
 def _sample(table: Table, seed: int, notes: list[str]) -> Table:
-    if table.n_rows <= _MOST_ROWS:
-        return table
-    notes.append(
-        f"The graph's uncertainty was judged from {_MOST_ROWS:,} of the rows, which errs towards "
-        "a wider interval."
-    )
-    drawn = np.random.default_rng(seed).choice(table.n_rows, _MOST_ROWS, replace=False)
-    return table.take_rows(np.sort(drawn))
+    if table.n_rows > _MOST_ROWS:
+        notes.append(
+            f"The graph's uncertainty was judged from {_MOST_ROWS:,} of the rows, which errs "
+            "towards a wider interval."
+        )
+    return table.sample(_MOST_ROWS, seed)
 
 
 def mixed_interval(graphs: Sequence[Sequence[Estimate]], alpha: float) -> tuple[float, float]:

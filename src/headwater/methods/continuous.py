@@ -76,12 +76,11 @@ class DagGnn(_Continuous):
         from headwater.search.continuous.acyclicity import polynomial
         from headwater.search.continuous.autoencoder import Autoencoder
         from headwater.search.continuous.relaxation import Relaxation
-        from headwater.search.functional.measured import sample_of
         from headwater.table.statistics import standardised
 
         device = find_device(self.device)
         relaxed = Relaxation.of(table, knowledge, control, self.raw_units, self.seed)
-        sample = sample_of(relaxed.data.problem.table, _NETWORK_ROWS, self.seed)
+        sample = relaxed.data.problem.table.sample(_NETWORK_ROWS, self.seed)
         rows = standardised(sample.values).T * relaxed.scales
         linear = relaxed.least_squares(polynomial, self.l1)
         model = Autoencoder(rows, linear, self.steps, device, self.seed)

@@ -210,5 +210,6 @@ def _sample(table: Table, recipe: Recipe, rng: np.random.Generator, size: int = 
     size = size or recipe.scouting_rows
     if rows <= 2 * size:
         return table
-    drawn = np.sort(rng.choice(rows, size, replace=False))
-    return table.take_rows(drawn) if rows == table.n_rows else take_counted_rows(table, drawn)
+    if rows == table.n_rows:
+        return table.sample(size, rng)
+    return take_counted_rows(table, np.sort(rng.choice(rows, size, replace=False)))

@@ -133,6 +133,13 @@ class Table:
             vars(part)["scaling"] = self.scaling.select(chosen)
         return part
 
+    def sample(self, most: int, seed: "int | np.random.Generator") -> "Table":
+        """At most so many rows, drawn at random and kept in their order."""
+        if self.n_rows <= most:
+            return self
+        drawn = np.random.default_rng(seed).choice(self.n_rows, most, replace=False)
+        return self.take_rows(np.sort(drawn))
+
     def take_rows(self, index: ArrayLike) -> "Table":
         """The rows at these positions or under this mask. Levels that no longer occur go."""
         values = np.ascontiguousarray(self.values[:, np.asarray(index)])

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headwater.arrays import Floats, Ints
 from headwater.table import ColumnType
@@ -49,8 +50,8 @@ class Variable:
 class Room(NamedTuple):
     """Where to write a variable's block and its factors: on a long table, a copy is slow."""
 
-    block: Floats
-    factors: Floats
+    block: NDArray[Any]
+    factors: NDArray[Any]
 
 
 def curve_count(rows: int) -> int:

@@ -56,7 +56,7 @@ class Measured:
         return self.problem.table
 
     def sampled(self, most: int, seed: int) -> "Measured":
-        table = sample_of(self.table, most, seed)
+        table = self.table.sample(most, seed)
         return (
             self
             if table is self.table
@@ -133,14 +133,6 @@ class Measured:
         if weak := [f"{a} - {b}" for a, b in lines if not gaussian.issuperset((a, b))]:
             notes.append(f"The noise favours neither direction clearly for {listed(weak)}.")
         return notes
-
-
-def sample_of(table: Table, most: int, seed: int) -> Table:
-    if table.n_rows <= most:
-        return table
-    return table.take_rows(
-        np.sort(np.random.default_rng(seed).choice(table.n_rows, most, replace=False))
-    )
 
 
 def with_weights(result: Result, regressions: LeastSquares, families: Families) -> Result:
