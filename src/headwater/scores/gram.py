@@ -12,7 +12,6 @@ Rows = Ints | slice
 
 _ALL = slice(None)
 _QUANTILES = 200
-_PIVOTS_AT_ONCE = 24
 #: What is left of a diagonal entry below this is rounding.
 _ROUNDING = 1e-10
 # Distinct labels lie so far apart that their kernel is exactly 0.
@@ -80,34 +79,6 @@ class Points:
         upper, order, rank, _ = lapack.dpstrf(self.gram(), tol=_ROUNDING)
         factor: Floats = np.triu(upper[:rank])[:, np.argsort(order)]
         return factor
-
-    def factor(self, most: int, tolerance: float, seed: int) -> Floats:
-        """F with at most so many rows, leaving out a share `tolerance` of the trace if it can.
-
-        Pivots are drawn in proportion to what is left of the diagonal (Chen et al. 2022). The
-        largest entries would spend the rank on outliers, and rounding would break their ties.
-        """
-        from scipy.linalg import blas, lapack
-
-        rng, left = np.random.default_rng(seed), np.ones(len(self))
-        factor, rank = np.empty((most, len(self))), 0
-        while rank < most and left.mean() > tolerance:
-            reach = np.cumsum(left)
-            draws = rng.random(min(_PIVOTS_AT_ONCE, most - rank)) * reach[-1]
-            pivots = np.searchsorted(reach, draws)
-            block = self.gram(pivots) - factor[:rank, pivots].T @ factor[:rank]
-            # The tilt settles ties between pivots in the order of drawing.
-            tilt = 1 - 1e-6 * np.arange(len(pivots))
-            corner = block[:, pivots] * tilt * tilt[:, None]
-            upper, order, kept, _ = lapack.dpstrf(corner, tol=max(tolerance / 10, _ROUNDING))
-            if not kept:
-                break
-            chosen = order[:kept] - 1
-            tilted = (block[chosen] * tilt[chosen, None]).T
-            added = blas.dtrsm(1.0, upper[:kept, :kept], tilted, side=1).T
-            factor[rank : rank + kept], rank = added, rank + kept
-            left = np.maximum(left - np.einsum("ij,ij->j", added, added), 0.0)
-        return factor[:rank]
 
 
 def centred(factor: Floats) -> Floats:

@@ -7,6 +7,8 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from headwater.arrays import Floats
 from headwater.constraints import FORBIDDEN, REQUIRED, Constraints
@@ -101,17 +103,19 @@ class ConstraintProblem:
         notes: Iterable[str] = (),
     ) -> Result:
         """Describe each edge by a test of its ends, given the target's other parents."""
-        names, required = self.table.names, set(self.constraints.required)
+        names = self.table.names
+        required = {(names[a], names[b]) for a, b in self.constraints.required}
         number = {name: position for position, name in enumerate(names)}
-        pairs = [(number[source], number[target]) for source, target, _ in graph.edges]
+        pairs: list[Pair] = []
         if not control.stopped:
+            pairs = [(number[source], number[target]) for source, target, _ in graph.edges]
             _, strength, sign, p_values = self.test.outcomes(_claims(graph, pairs), control)
         if control.stopped:
             # The graph may be dense and the test slow, and the user is waiting.
-            strength, sign, p_values = np.zeros((3, len(pairs)))
-            notes = [*notes, UNSEPARATED]
-        strength = completed_strength(strength, p_values, self.table.n_rows)
-        imposed = np.array([pair in required for pair in pairs], bool)
+            edges, notes = partial(_described, graph, required), [*notes, UNSEPARATED]
+        else:
+            strength = completed_strength(strength, p_values, self.table.n_rows)
+            edges = partial(_described, graph, required, strength, sign.astype(np.int64))
         unsupported = [
             f"The edge {names[a]} -> {names[b]} is imposed by the knowledge; "
             "the data do not support it."
@@ -120,9 +124,7 @@ class ConstraintProblem:
         types = [self.table.columns[number[name]].type.value for name in self.nodes]
         return Result(
             graph=graph,
-            edges=partial(
-                edge_frame, graph, strength=strength, sign=sign.astype(np.int64), imposed=imposed
-            ),
+            edges=edges,
             variables=partial(variable_frame, self.nodes, type=types),
             rows=self.table.n_rows,
             method=method,
@@ -171,6 +173,13 @@ def completed_strength(strength: Floats, p_values: Floats, rows: int) -> Floats:
         z = NormalDist().inv_cdf(max(p_values[at] / 2, 1e-300))
         strength[at] = np.sqrt(-np.expm1(-z * z / rows))
     return strength
+
+
+def _described(
+    graph: Graph, required: set[tuple[str, str]], strength: ArrayLike = 0.0, sign: ArrayLike = 0
+) -> pd.DataFrame:
+    imposed = np.array([edge[:2] in required for edge in graph.edges], bool)
+    return edge_frame(graph, strength=strength, sign=sign, imposed=imposed)
 
 
 def _claims(graph: Graph, pairs: list[Pair]) -> list[Claim]:
