@@ -111,6 +111,21 @@ def test_the_command_prints_and_saves(run, tmp_path):
     assert run("data.csv", "X", "Y", "-o", "r.docx")[0] == 2
 
 
+@pytest.mark.parametrize(
+    ("rows", "degree", "floor"), [(20, 3, -np.inf), (1000, 5, -np.inf), (1000, 3, 0)]
+)
+def test_few_rows_dense_graphs_and_floors_widen_the_chances(rows, degree, floor):
+    sure, right = [], []
+    for seed in range(900, 920):
+        data, truth = hw.simulate(7, rows, degree=degree, seed=seed)
+        data.iloc[:, ::2] = data.iloc[:, ::2].clip(lower=floor)
+        x, y, _ = truth.edges[seed % len(truth.edges)]
+        chances = hw.roles(data, x, y, progress=False)[list(ROLES)]
+        sure += list(chances.max(axis=1))
+        right += list(chances.idxmax(axis=1) == hw.roles(None, x, y, truth).role[chances.index])
+    assert np.mean(sure) == pytest.approx(np.mean(right), abs=0.12)
+
+
 def test_only_knowledge_tells_a_confounder_whose_paths_cancel_from_a_consequence():
     # Rows give Z, X and Y from three noises: Z -> X -> Y <- Z, and then X -> Y -> Z.
     confounded = np.array([[1, 0, 0], [1, 1, 0], [2, 1, 1]])

@@ -7,10 +7,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import default_rng
 
 from headwater.arrays import Floats
 from headwater.constraints import Constraints
 from headwater.control import Control
+from headwater.covariates.caution import cautious
 from headwater.covariates.definitions import ROLES, UNCLEAR, advice_in, roles_in
 from headwater.covariates.exact import MOST_VARIABLES, Posterior
 from headwater.covariates.families import calibrated
@@ -23,7 +25,7 @@ from headwater.search.learning import Learner, default_restarts
 from headwater.search.order import Found, search_orders
 from headwater.table import ColumnType, Table
 
-_EXACT_DRAWS, _CHAIN_DRAWS = 1000, 2000
+_EXACT_DRAWS, _CHAIN_DRAWS, _SCOUTING_DRAWS = 1000, 2000, 20
 # One filling of the gaps would pass its own luck off as evidence.
 _FILLINGS = 4
 # Past this, a family is dear to value, and an edge that the best DAG lacks has next to no chance.
@@ -68,12 +70,19 @@ def _is_long(table: Table, recipe: Recipe) -> bool:
 
 def exactly(table: Table, learner: Learner, ends: tuple[int, int], control: Control) -> Chances:
     """The roles are exact. The advice depends on whole paths, and comes from exact draws."""
-    rng, constraints = np.random.default_rng(learner.seed), learner.constraints
+    rng, constraints = default_rng(learner.seed), learner.constraints
     filled = learner.filled(table, control)
     score = learner.score(filled, control)
     pools = whole_pools(score, constraints, control)
+    warped = None
     if _suits_warping(filled):
-        [pools] = control.map(partial(_likelier, filled, score, constraints), [pools])
+        [warped] = control.map(partial(_warped_if_likelier, filled, score, constraints), [pools])
+    if warped:
+        pools = warped
+    else:
+        # These draws are the same for every seed, since the roles depend on them.
+        scouted = _posterior(pools, constraints).orders(*ends, _SCOUTING_DRAWS, default_rng(0))
+        pools = cautious(pools, scouted, table)
     posterior = _posterior(pools, constraints)
     places = posterior.orders(*ends, _EXACT_DRAWS, rng)
     return _tally(score, pools, places, ends, rng)._replace(roles=posterior.roles(*ends))
@@ -94,10 +103,10 @@ def _suits_warping(table: Table) -> bool:
     )
 
 
-def _likelier(
+def _warped_if_likelier(
     table: Table, score: Score, constraints: Constraints, pools: list[Pool]
-) -> list[Pool]:
-    """The pools as they are or under the warped model, whichever gains more over no edges."""
+) -> list[Pool] | None:
+    """The pools under the warped model, if that gains more over no edges than they do."""
 
     def priced(costs: Floats) -> list[Pool]:
         return [replace(pool, costs=costs[v, pool.parent_sets()]) for v, pool in enumerate(pools)]
@@ -108,16 +117,17 @@ def _likelier(
     # A free warp gains by luck, so each variable pays a parameter's price for it.
     price = score.size * math.log(table.n_rows) / 2
     if _posterior(priced(calibrated(warped)), constraints).log_weight() - price <= own:
-        return pools
+        return None
     return priced(wary(warped, table.n_rows) / _WARPED_TEMPERATURE)
 
 
 def by_sampling(table: Table, learner: Learner, ends: tuple[int, int], control: Control) -> Chances:
-    rng, constraints = np.random.default_rng(learner.seed), learner.constraints
+    rng, constraints = default_rng(learner.seed), learner.constraints
     best = learner.learn(table, control)
     found = _with_joint_confounders(best.score, best.found, learner, ends, control)
     widen = not _is_long(table, learner.recipe)
     pools = pools_around(best.score, found, ends, constraints, control, widen)
+    pools = cautious(pools, np.argsort(found.order)[None], table)
 
     def sample(_: None) -> Chances:
         places = sample_orders(pools, constraints, found.order, _CHAIN_DRAWS, rng, control)
