@@ -127,7 +127,7 @@ def by_sampling(table: Table, learner: Learner, ends: tuple[int, int], control: 
     found = _with_joint_confounders(best.score, best.found, learner, ends, control)
     widen = not _is_long(table, learner.recipe)
     pools = pools_around(best.score, found, ends, constraints, control, widen)
-    pools = cautious(pools, np.argsort(found.order)[None], table)
+    pools = cautious(pools, np.argsort(found.order)[None].astype(float), table)
 
     def sample(_: None) -> Chances:
         places = sample_orders(pools, constraints, found.order, _CHAIN_DRAWS, rng, control)
