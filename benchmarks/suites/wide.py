@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from benchmarks import scoring
 from benchmarks.bench import Target
 from benchmarks.contenders import (
     ANDREY_CLIMB,
@@ -89,9 +90,11 @@ def run(bench):
     for method, entry in METHODS.items():
         ours = headwater(method=method, **entry.options)
         makers = _makers(entry.columns, entry.noise, entry.options.get("lags", 0))
+        # The peer's PCMCI seeks no links within a step.
+        scores = [scoring.lagged_errors if method == "pcmci" else scoring.errors]
         for shape in bench.size(makers, ["small"]):
             peers = [entry.peer] if entry.peer and shape not in _OURS_ALONE else []
-            row = bench.row(label := f"{method}: {shape}", makers[shape], [ours, *peers])
+            row = bench.row(label := f"{method}: {shape}", makers[shape], [ours, *peers], scores)
             refused = any(record["status"].startswith("refused") for record in row.records)
             if peers and row.records and not refused:
                 ratio = row.best_peer("seconds") / row.mean("seconds")
