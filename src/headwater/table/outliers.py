@@ -10,6 +10,7 @@ from headwater.blas import spread
 from headwater.errors import listed
 from headwater.table.model import ColumnType, Table
 from headwater.table.scaling import Arranged, inverse_root
+from headwater.table.screening import spread_rows
 
 # A cell is extreme past either of two fences. One lies this many times as far from the median as
 # the column's 5% tail does, which a few per cent of errors cannot move: 6.6 standard deviations
@@ -20,6 +21,8 @@ _FEWEST_ROWS = 50
 _FEWEST_ROWS_FOR_TAIL = 500
 _FEWEST_SHARED_ROWS = 3
 _RELATED = 0.25
+# Enough to tell which columns are related.
+_ROWS_FOR_LINKS = 100_000
 _SORTED_AT_ONCE = 1 << 18
 
 
@@ -102,7 +105,8 @@ def _links(cells: Arranged, fences: _Fences, columns: Ints) -> Floats:
         both = np.vstack([lines, np.abs(lines)])
         return np.vstack([both.sum(axis=1), np.vecdot(both, both), lines[columns] @ both.T])
 
-    moments = cells.total(sums) / cells.cells.shape[1]
+    some = Arranged(spread_rows(cells.cells, _ROWS_FOR_LINKS), cells.order)
+    moments = some.total(sums) / some.cells.shape[1]
     means, squares, products = moments[0], moments[1], moments[2:]
     weights = inverse_root(np.maximum(squares - means**2, 0))
     links = (products - np.outer(means[columns], means)) * np.outer(weights[columns], weights)
