@@ -15,5 +15,6 @@ def test_sums_taken_in_parts_are_those_of_a_filter():
 
 def test_the_monitor_imports_none_of_scipys_slow_packages():
     code = "import sys, headwater.monitor.incident; print(*sys.modules)"
+    slow = {"scipy.stats", "scipy.optimize", "networkx"}
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "headwater.monitor.charts" in modules and not modules & {"scipy.stats", "networkx"}
+    assert "headwater.monitor.charts" in modules and not modules & slow

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.interpolate import BSpline
-from scipy.optimize import minimize_scalar
 from scipy.special import fdtrc
 
 from headwater.arrays import Bools, Floats, Ints
@@ -199,6 +197,8 @@ class Drift:
 
     def _strongest_period(self) -> float:
         """The highest peak in the spectrum of any series' residuals."""
+        from scipy.optimize import minimize_scalar
+
         ticks, left = self._ticks, self._left(self._past)
         left /= np.sqrt((left**2).sum(axis=1) + self._floor)[:, None]
         length = 2 << int(min(np.ptp(ticks) + 1, 16 * _MOST_ROWS)).bit_length()
@@ -214,6 +214,8 @@ class Drift:
 
 
 def _curves(count: int, last: float, ticks: Floats) -> Floats:
+    from scipy.interpolate import BSpline  # Slow to import, and scoring a monitor needs none.
+
     knots = np.pad(np.linspace(0, 1, count - 1), 3, mode="edge")
     return np.asarray(BSpline(knots, np.eye(count + 1), 3)(ticks / last).T)
 
