@@ -111,10 +111,7 @@ def test_the_command_prints_and_saves(run, tmp_path):
     assert run("data.csv", "X", "Y", "-o", "r.docx")[0] == 2
 
 
-@pytest.mark.parametrize(
-    ("rows", "degree", "floor"), [(20, 3, -np.inf), (1000, 5, -np.inf), (1000, 3, 0)]
-)
-def test_few_rows_dense_graphs_and_floors_widen_the_chances(rows, degree, floor):
+def overconfidence(rows, degree, floor):
     sure, right = [], []
     for seed in range(900, 920):
         data, truth = hw.simulate(7, rows, degree=degree, seed=seed)
@@ -123,7 +120,16 @@ def test_few_rows_dense_graphs_and_floors_widen_the_chances(rows, degree, floor)
         chances = hw.roles(data, x, y, progress=False)[list(ROLES)]
         sure += list(chances.max(axis=1))
         right += list(chances.idxmax(axis=1) == hw.roles(None, x, y, truth).role[chances.index])
-    assert np.mean(sure) == pytest.approx(np.mean(right), abs=0.12)
+    return np.mean(sure) - np.mean(right)
+
+
+@pytest.mark.parametrize(
+    ("rows", "degree", "floor"), [(20, 3, -np.inf), (1000, 5, -np.inf), (1000, 3, 0)]
+)
+def test_few_rows_dense_graphs_and_floors_widen_the_chances(rows, degree, floor, monkeypatch):
+    left = overconfidence(rows, degree, floor)
+    monkeypatch.setattr("headwater.covariates.averaging.cautious", lambda pools, *_: pools)
+    assert abs(left) < overconfidence(rows, degree, floor) / 2
 
 
 def test_only_knowledge_tells_a_confounder_whose_paths_cancel_from_a_consequence():
