@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from headwater.arrays import Floats
-from headwater.blas import single_threaded
+from headwater.control import supervise
 from headwater.errors import HeadwaterError, unknown
 from headwater.pairs import nulls
 from headwater.pairs.answer import Direction
@@ -69,7 +69,7 @@ def direction(
         lean, scores = 0.0, Scores()
         notes += reasons
     else:
-        with single_threaded():
+        with supervise(1):
             lean, scores = _weighed(values, method, int(seed), notes)
     return Direction(
         x=table.names[0],
