@@ -1,22 +1,18 @@
 """Learning a space in which the segments of one node lie together, whatever their sequence."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
-from torch.optim.adam import adam
 
 from headwater.arrays import Floats, Ints
 from headwater.control import Control
 from headwater.sequences.maximum.geometry import without_style
 from headwater.sequences.maximum.nodes import find_centres, match
 
-_DIMENSIONS, _STEPS, _ANCHORS = 32, 150, 48
-_ADAM: dict[str, Any] = {"lr": 0.01, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
-_ADAM |= {"amsgrad": False, "maximize": False}
+_DIMENSIONS, _STEPS, _ANCHORS, _RATE = 32, 150, 48, 0.01
 _NEIGHBOURS, _MINED = 5, 4000
 _ROUNDS = 2
 
@@ -42,15 +38,13 @@ class Metric:
         return normalize(self._points @ self._map.detach()).cpu().double().numpy()
 
     def train(self, draw: Callable[[], Batch], control: Control) -> None:
-        # The class `Adam` imports PyTorch's compiler, which takes longer than these steps do.
-        means, squares = [torch.zeros_like(self._map)], [torch.zeros_like(self._map)]
-        steps = [torch.tensor(0.0)]
+        optimiser = torch.optim.Adam([self._map], _RATE)
         control.stage("Learning the metric", _STEPS)
         for _ in range(_STEPS):
             rows, *masks = (torch.as_tensor(part, device=self._map.device) for part in draw())
-            loss = self._loss(normalize(self._points[rows] @ self._map), *masks)
-            slopes = [*torch.autograd.grad(loss, self._map)]
-            adam([self._map.detach()], slopes, means, squares, [], steps, **_ADAM)
+            optimiser.zero_grad()
+            torch.autograd.backward(self._loss(normalize(self._points[rows] @ self._map), *masks))
+            optimiser.step()
             control.advance()
             control.poll()
 
