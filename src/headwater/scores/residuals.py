@@ -27,7 +27,9 @@ class LeastSquares:
     def __init__(self, table: Table) -> None:
         # Not `standardised(table.values)`, which would copy a long table twice.
         (cells, order), scaling = table.arranged, table.scaling
-        self.names, self.scaled = table.names, cells.take(order or range(len(cells)), axis=0)
+        # `take` would first copy all of `cells`, whose rows overlap in a long lagged table.
+        self.scaled = np.ascontiguousarray(cells[order or np.arange(len(cells))])
+        self.names = table.names
         self.scaled *= scaling.scales[:, None]
         self.scaled -= scaling.centres[:, None]
         if table.has_gaps:
